@@ -1,0 +1,34 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+func (t Target) delete(ctx context.Context, step Step) error { return t.deletePod(ctx, step, nil) }
+
+func (t Target) forceDelete(ctx context.Context, step Step) error {
+	return t.deletePod(ctx, step, new(int64(0)))
+}
+
+func (t Target) deletePod(ctx context.Context, step Step, graceSeconds *int64) error {
+	victim, err := t.victim(ctx, step)
+	if err != nil {
+		return err
+	}
+	pods := t.Client.CoreV1().Pods(t.Namespace)
+	if err := pods.Delete(ctx, victim.Name, metav1.DeleteOptions{GracePeriodSeconds: graceSeconds}); err != nil {
+		return err
+	}
+	after, err := pods.Get(ctx, victim.Name, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil
+	case err == nil && after.UID == victim.UID && after.DeletionTimestamp == nil:
+		return fmt.Errorf("pod %s is not terminating after its deletion", victim.Name)
+	}
+	return err
+}

@@ -1,0 +1,69 @@
+// Package chaos draws seeded schedules of faults, and injects them through the Kubernetes API.
+package chaos
+
+import (
+	"fmt"
+	"iter"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"kindsoak/results/history"
+)
+
+// Mix gives each kind of fault a weight.
+type Mix map[history.FaultKind]int
+
+// Kinds returns the kinds of fault that exist.
+func Kinds() []history.FaultKind { return slices.Sorted(maps.Keys(injectors)) }
+
+// String returns the form "delete=2,drain=1".
+func (m Mix) String() string {
+	var parts []string
+	for _, kind := range Kinds() {
+		if m[kind] > 0 {
+			parts = append(parts, fmt.Sprintf("%s=%d", kind, m[kind]))
+		}
+	}
+	return strings.Join(parts, ",")
+}
+
+// Step is one fault of a schedule.
+type Step struct {
+	Kind history.FaultKind
+	// Gap is the quiet time before the fault.
+	Gap time.Duration
+	// Rank picks the victim among the pods, oldest first, modulo their number.
+	Rank int
+}
+
+// Schedule is an endless sequence of faults that depends only on its fields.
+type Schedule struct {
+	Seed           uint64
+	Mix            Mix
+	MinGap, MaxGap time.Duration
+}
+
+// Steps yields the faults. Kinds are dealt from a shuffled deck that holds each
+// as often as its weight, so that even a short run has all of them. Gaps vary,
+// since a fixed rhythm would sample one phase of the probes and reloads.
+func (s Schedule) Steps() iter.Seq[Step] {
+	return func(yield func(Step) bool) {
+		random := rand.New(rand.NewPCG(s.Seed, 0))
+		var deck []history.FaultKind
+		for _, kind := range Kinds() {
+			deck = append(deck, slices.Repeat([]history.FaultKind{kind}, max(0, s.Mix[kind]))...)
+		}
+		for len(deck) > 0 {
+			random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
+			for _, kind := range deck {
+				gap := s.MinGap + time.Duration(random.Float64()*float64(s.MaxGap-s.MinGap))
+				if !yield(Step{Kind: kind, Gap: gap, Rank: random.IntN(1 << 30)}) {
+					return
+				}
+			}
+		}
+	}
+}

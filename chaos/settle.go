@@ -1,0 +1,83 @@
+package chaos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+// ErrUnsettled tells that the workload had not settled at the deadline. It is a result, not a failure to observe.
+var ErrUnsettled = errors.New("the workload did not settle by its deadline")
+
+const pollInterval = 150 * time.Millisecond
+
+// AwaitSettled returns when every replica is new, available and counted by its
+// budget, and no old pod remains; or with ErrUnsettled at the deadline of ctx.
+func (t Target) AwaitSettled(ctx context.Context) error {
+	var pending string
+	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+		found, err := t.pending(ctx)
+		if err == nil {
+			pending = found
+		}
+		return found == "", err
+	})
+	if err != nil && pending != "" && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("%w: %s", ErrUnsettled, pending)
+	}
+	return err
+}
+
+// pending returns what is still awaited, or "".
+func (t Target) pending(ctx context.Context) (string, error) {
+	pods, err := t.pods(ctx)
+	if err != nil {
+		return "", err
+	}
+	for _, pod := range pods {
+		if pod.DeletionTimestamp != nil {
+			return fmt.Sprintf("pod %s is still terminating", pod.Name), nil
+		}
+		if reason := notReady(pod); reason != "" {
+			return fmt.Sprintf("pod %s is not ready (%s)", pod.Name, reason), nil
+		}
+	}
+	deployment, err := t.Client.AppsV1().Deployments(t.Namespace).Get(ctx, t.Deployment, metav1.GetOptions{})
+	if err != nil {
+		return "", err
+	}
+	want, status := *deployment.Spec.Replicas, deployment.Status
+	if status.ObservedGeneration < deployment.Generation || len(pods) != int(want) ||
+		status.Replicas != want || status.UpdatedReplicas != want || status.AvailableReplicas != want {
+		return fmt.Sprintf("%d of %d replicas are updated and %d available", status.UpdatedReplicas, want, status.AvailableReplicas), nil
+	}
+	budgets, err := t.Client.PolicyV1().PodDisruptionBudgets(t.Namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return "", err
+	}
+	for _, budget := range budgets.Items {
+		if budget.Status.ObservedGeneration < budget.Generation {
+			return fmt.Sprintf("budget %s has not been seen by its controller", budget.Name), nil
+		}
+	}
+	return "", nil
+}
+
+func notReady(pod corev1.Pod) string {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue {
+			return ""
+		}
+	}
+	for _, container := range append(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses...) {
+		if waiting := container.State.Waiting; waiting != nil {
+			return fmt.Sprintf("%s: %s", container.Name, waiting.Reason)
+		}
+	}
+	return string(pod.Status.Phase)
+}

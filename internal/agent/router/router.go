@@ -1,0 +1,135 @@
+// Package router keeps an HAProxy's servers in step with a Service's
+// EndpointSlices, by rewriting its configuration and reloading it on a fixed tick.
+package router
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"kindsoak/internal/load"
+	"kindsoak/results/history"
+)
+
+// What the router's two containers share.
+const (
+	Port         = 8000
+	Dir          = "/run/router"
+	ConfigFile   = Dir + "/haproxy.cfg"
+	MasterSocket = Dir + "/master.sock"
+)
+
+// Config sets the router's behaviour.
+type Config struct {
+	Namespace, Service string
+	Tick               time.Duration
+	Retries            int
+	// ConnectTimeout is below the client's time-out, so that the router names the server that it could not reach.
+	ConnectTimeout time.Duration
+}
+
+// servers maps pods to their addresses.
+type servers map[string]netip.AddrPort
+
+// Main reloads HAProxy until ctx ends, and prints an event for each server that it adds or removes.
+// With once set, it only writes the configuration.
+func Main(ctx context.Context, config Config, once bool) error {
+	api, err := inCluster(config)
+	if err != nil {
+		return err
+	}
+	tick := time.NewTicker(config.Tick)
+	defer tick.Stop()
+	var applied servers
+	for {
+		wanted, err := api.readyServers(ctx)
+		if err != nil {
+			return err
+		}
+		if applied == nil || !maps.Equal(wanted, applied) {
+			if err := os.WriteFile(ConfigFile, []byte(config.render(wanted)), 0o644); err != nil || once {
+				return err
+			}
+			if err := reload(); err != nil {
+				return err
+			}
+			announce(history.RouteAdded, wanted, applied)
+			announce(history.RouteRemoved, applied, wanted)
+			applied = wanted
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-tick.C:
+		}
+	}
+}
+
+func announce(kind history.Kind, these, butNot servers) {
+	for pod := range these {
+		if _, ok := butNot[pod]; !ok {
+			_ = json.NewEncoder(os.Stdout).Encode(history.Event{Kind: kind, Source: history.FromProxy, Pod: pod})
+		}
+	}
+}
+
+// render has no health checks: the router knows only what the EndpointSlices said at its last tick.
+func (c Config) render(backends servers) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, `global
+  maxconn 4000
+  nbthread 1
+defaults
+  mode http
+  option http-server-close
+  option redispatch 1
+  retries %d
+  timeout connect %d
+  timeout client 5m
+  timeout server 5m
+frontend clients
+  bind :%d
+  http-after-response set-header %s %%[srv_name]
+  default_backend pods
+backend pods
+  balance roundrobin
+`, c.Retries, c.ConnectTimeout.Milliseconds(), Port, load.RoutedHeader)
+	for _, pod := range slices.Sorted(maps.Keys(backends)) {
+		fmt.Fprintf(&text, "  server %s %s\n", pod, backends[pod])
+	}
+	return text.String()
+}
+
+// reload returns when the new process has taken over.
+func reload() error {
+	var conn net.Conn
+	var err error
+	// At the first reload HAProxy's container may still be starting.
+	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(50 * time.Millisecond) {
+		if conn, err = net.Dial("unix", MasterSocket); err == nil {
+			break
+		}
+		if time.Now().After(deadline) {
+			return err
+		}
+	}
+	defer func() { _ = conn.Close() }()
+	_ = conn.SetDeadline(time.Now().Add(10 * time.Second))
+	if _, err := io.WriteString(conn, "reload\n"); err != nil {
+		return err
+	}
+	answer, err := io.ReadAll(conn)
+	if !strings.Contains(string(answer), "Success=1") {
+		return errors.Join(fmt.Errorf("HAProxy did not reload: %s", answer), err)
+	}
+	return nil
+}

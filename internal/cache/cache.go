@@ -1,0 +1,82 @@
+// Package cache holds what outlives a run: built files and the state of clusters.
+package cache
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Dir creates and returns a folder under $KINDSOAK_CACHE, or else under the user's cache.
+func Dir(parts ...string) (string, error) {
+	root := os.Getenv("KINDSOAK_CACHE")
+	if root == "" {
+		user, err := os.UserCacheDir()
+		if err != nil {
+			return "", fmt.Errorf("no cache folder, set KINDSOAK_CACHE: %w", err)
+		}
+		root = filepath.Join(user, "kindsoak")
+	}
+	dir, err := filepath.Abs(filepath.Join(root, filepath.Join(parts...)))
+	if err != nil {
+		return "", err
+	}
+	return dir, os.MkdirAll(dir, 0o700)
+}
+
+// Exclusively runs build while no other process builds the same name. It gives
+// build an empty folder, which is removed afterwards.
+func Exclusively(ctx context.Context, name string, build func(scratch string) error) error {
+	dir, err := Dir("building")
+	if err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(dir, name+".lock"))
+	wait, cancel := context.WithTimeout(ctx, 30*time.Minute)
+	defer cancel()
+	if _, err := lock.TryLockContext(wait, 200*time.Millisecond); err != nil {
+		return fmt.Errorf("waiting for another build of %s: %w", name, err)
+	}
+	defer func() { _ = lock.Unlock() }()
+
+	scratch := filepath.Join(dir, name)
+	if err := os.RemoveAll(scratch); err != nil {
+		return err
+	}
+	if err := os.Mkdir(scratch, 0o700); err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	return build(scratch)
+}
+
+// File returns the path of a cached file. If it is missing, build must write it to the path that it is given.
+func File(ctx context.Context, name string, build func(path string) error) (string, error) {
+	dir, err := Dir("files")
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, name)
+	return path, Exclusively(ctx, name, func(scratch string) error {
+		if _, err := os.Stat(path); err == nil {
+			return nil
+		}
+		unfinished := filepath.Join(scratch, name)
+		if err := build(unfinished); err != nil {
+			return err
+		}
+		return os.Rename(unfinished, path)
+	})
+}
+
+// Key returns a short name for the inputs of a build, so that changed inputs build anew.
+func Key(inputs ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(inputs, "\x00")))
+	return fmt.Sprintf("%x", sum[:5])
+}

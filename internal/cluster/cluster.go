@@ -1,0 +1,118 @@
+// Package cluster creates, keeps and deletes kind clusters. It touches only
+// clusters that it made, and never the user's kubeconfig.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	kind "sigs.k8s.io/kind/pkg/cluster"
+
+	"kindsoak/internal/engine"
+)
+
+// Cluster is a running cluster that this process holds.
+type Cluster struct {
+	Spec   Spec
+	Config *rest.Config
+	Client kubernetes.Interface
+	// Nodes has the control plane first.
+	Nodes []Node
+
+	claim *claim
+}
+
+// Options are the circumstances of a start.
+type Options struct {
+	Engine engine.Info
+	// LogDir, if set, receives the nodes' logs when the start fails.
+	LogDir string
+	Say    func(string)
+}
+
+// Start returns a ready cluster: a kept one of the same Spec if there is one, else a new one.
+func Start(ctx context.Context, spec Spec, options Options) (*Cluster, error) {
+	if kept, err := reuse(ctx, spec, options.Say); kept != nil || err != nil {
+		return kept, err
+	}
+	claim, err := newClaim(spec)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{Spec: spec, claim: claim}
+	began := time.Now()
+	options.Say(fmt.Sprintf("cluster %s: starting Kubernetes %s with %d workers", c.Name(), spec.Version, spec.Workers))
+	if err := c.create(ctx, options); err != nil {
+		return nil, errors.Join(err, c.Delete(ctx))
+	}
+	options.Say(fmt.Sprintf("cluster %s: ready after %s", c.Name(), time.Since(began).Round(time.Second)))
+	return c, nil
+}
+
+func reuse(ctx context.Context, spec Spec, say func(string)) (*Cluster, error) {
+	found := false
+	claims, err := takeIdle(func(c *claim) bool {
+		take := !found && c.keptFor() == spec.encoded()
+		found = found || take
+		return take
+	})
+	if len(claims) == 0 {
+		return nil, err
+	}
+	c := &Cluster{Spec: spec, claim: claims[0]}
+	check, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	err = errors.Join(c.claim.unkeep(), c.connect(check))
+	if err == nil {
+		err = c.awaitReady(check)
+	}
+	switch {
+	case err == nil:
+		say(fmt.Sprintf("cluster %s: reusing the kept cluster", c.Name()))
+		return c, nil
+	case ctx.Err() != nil:
+		return nil, errors.Join(ctx.Err(), c.Keep())
+	}
+	say(fmt.Sprintf("cluster %s: the kept cluster is not healthy (%v); replacing it", c.Name(), err))
+	return nil, c.Delete(ctx)
+}
+
+func (c *Cluster) connect(ctx context.Context) error {
+	loaded, err := clientcmd.LoadFromFile(c.Kubeconfig())
+	if err != nil {
+		return err
+	}
+	if c.Config, err = clientcmd.NewDefaultClientConfig(*loaded, nil).ClientConfig(); err != nil {
+		return err
+	}
+	// The default of 5 requests a second would delay faults.
+	c.Config.QPS = -1
+	c.Config.WarningHandler = rest.NoWarnings{}
+	if c.Client, err = kubernetes.NewForConfig(c.Config); err != nil {
+		return err
+	}
+	return c.findNodes(ctx)
+}
+
+// Name is kind's name for the cluster.
+func (c *Cluster) Name() string { return c.claim.name }
+
+// Kubeconfig is the path of the cluster's own kubeconfig file.
+func (c *Cluster) Kubeconfig() string { return c.claim.kubeconfig() }
+
+// Keep leaves the cluster running for a later Start.
+func (c *Cluster) Keep() error { return c.claim.keep(c.Spec) }
+
+// Delete removes the cluster, even if ctx has been cancelled.
+func (c *Cluster) Delete(ctx context.Context) error { return c.claim.delete(ctx) }
+
+// ExportLogs writes the nodes' logs to dir.
+func (c *Cluster) ExportLogs(dir string) error { return provider().CollectLogs(c.Name(), dir) }
+
+// provider returns a new Provider, as one is not safe for several goroutines.
+func provider() *kind.Provider { return kind.NewProvider(kind.ProviderWithDocker()) }

@@ -1,0 +1,140 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	kind "sigs.k8s.io/kind/pkg/cluster"
+
+	"kindsoak/internal/nodeimage"
+)
+
+const startTimeout = 6 * time.Minute
+
+func (c *Cluster) create(parent context.Context, options Options) error {
+	ctx, giveUp := context.WithCancelCause(parent)
+	defer giveUp(nil)
+	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("not ready after %s", startTimeout))
+	defer cancel()
+	go c.watchForCrashLoop(ctx, giveUp)
+
+	created := make(chan struct{})
+	var createErr error
+	go func() {
+		defer close(created)
+		createErr = provider().Create(c.Name(),
+			kind.CreateWithV1Alpha4Config(c.Spec.kindConfig(options.Engine.CgroupVersion == "1")),
+			kind.CreateWithKubeconfigPath(c.Kubeconfig()),
+			kind.CreateWithRetain(true))
+	}()
+
+	var err error
+	select {
+	case <-created:
+		if err = createErr; err == nil {
+			err = c.finishSetUp(ctx)
+		}
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	if err == nil {
+		return nil
+	}
+	defer c.abortCreate(ctx, created)
+	if parent.Err() != nil {
+		return parent.Err()
+	}
+	return c.explainFailedStart(parent, err, options.LogDir)
+}
+
+// abortCreate makes kind's Create, which takes no context, return: it takes its nodes away.
+func (c *Cluster) abortCreate(ctx context.Context, created <-chan struct{}) {
+	for deadline := time.Now().Add(deleteTimeout); time.Now().Before(deadline); {
+		_ = c.claim.removeNodes(ctx) // The caller's Delete reports a lasting failure.
+		select {
+		case <-created:
+			return
+		case <-time.After(300 * time.Millisecond):
+		}
+	}
+}
+
+func (c *Cluster) finishSetUp(ctx context.Context) error {
+	if err := c.connect(ctx); err != nil {
+		return err
+	}
+	running, err := c.Client.Discovery().ServerVersion()
+	if err != nil {
+		return err
+	}
+	if got := versionCore.FindString(running.GitVersion); got != c.Spec.Version.String() {
+		return fmt.Errorf("image %s holds Kubernetes %s, not %s: say so with --k8s", c.Spec.Image.Ref, running.GitVersion, c.Spec.Version)
+	}
+	if c.Spec.Image.Origin == nodeimage.Built {
+		if err := c.installRoutes(ctx); err != nil {
+			return err
+		}
+	}
+	return c.awaitReady(ctx)
+}
+
+// awaitReady waits for every node and system pod, so that none starts during a measurement.
+func (c *Cluster) awaitReady(ctx context.Context) error {
+	var pending error
+	err := wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		if found := c.notReady(ctx); ctx.Err() == nil {
+			pending = found
+		}
+		return pending == nil && ctx.Err() == nil, nil
+	})
+	if err != nil {
+		return errors.Join(context.Cause(ctx), pending)
+	}
+	return nil
+}
+
+func (c *Cluster) notReady(ctx context.Context) error {
+	nodes, err := c.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for _, node := range nodes.Items {
+		if !nodeReady(node) {
+			return fmt.Errorf("node %s is not ready", node.Name)
+		}
+	}
+	proxy, err := c.Client.AppsV1().DaemonSets(metav1.NamespaceSystem).Get(ctx, "kube-proxy", metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	if int(proxy.Status.NumberReady) != len(c.Nodes) {
+		return fmt.Errorf("kube-proxy runs on %d of %d nodes", proxy.Status.NumberReady, len(c.Nodes))
+	}
+	dns, err := c.Client.AppsV1().Deployments(metav1.NamespaceSystem).Get(ctx, "coredns", metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	if dns.Status.ReadyReplicas == 0 {
+		return errors.New("CoreDNS is not ready")
+	}
+	return nil
+}
+
+func nodeReady(node corev1.Node) bool {
+	for _, taint := range node.Spec.Taints {
+		if taint.Key == corev1.TaintNodeNotReady || taint.Key == corev1.TaintNodeUnschedulable {
+			return false
+		}
+	}
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			return condition.Status == corev1.ConditionTrue
+		}
+	}
+	return false
+}

@@ -1,0 +1,70 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"kindsoak/internal/engine"
+)
+
+const (
+	clusterLabel  = "io.x-k8s.kind.cluster"
+	deleteTimeout = 2 * time.Minute
+)
+
+// containers returns the names of the cluster's node containers, running or not.
+func (c *claim) containers(ctx context.Context) ([]string, error) {
+	out, err := engine.Docker(ctx, "ps", "--all", "--filter", "label="+clusterLabel+"="+c.name, "--format", "{{.Names}}")
+	return strings.Fields(out), err
+}
+
+// removeNodes goes on until none is left: one that is being created cannot be removed yet.
+// kind's own Delete would do, but it has no time-out and Ctrl-C reaches its children.
+func (c *claim) removeNodes(ctx context.Context) error {
+	var last error
+	err := wait.PollUntilContextTimeout(context.WithoutCancel(ctx), 200*time.Millisecond, deleteTimeout, true,
+		func(ctx context.Context) (bool, error) {
+			names, err := c.containers(ctx)
+			if err != nil || len(names) == 0 {
+				return true, err
+			}
+			_, last = engine.Docker(ctx, append([]string{"rm", "--force", "--volumes"}, names...)...)
+			return false, nil
+		})
+	if err != nil {
+		return fmt.Errorf("deleting cluster %s (`kindsoak clean` tries again): %w", c.name, errors.Join(err, last))
+	}
+	return nil
+}
+
+func (c *claim) delete(ctx context.Context) error {
+	if err := errors.Join(c.unkeep(), c.removeNodes(ctx)); err != nil {
+		return errors.Join(err, c.lock.Unlock())
+	}
+	return c.drop()
+}
+
+// Clean deletes the clusters that killed runs left, and kept ones if asked to.
+// It returns the names of those it deleted and of the kept ones that it spared.
+func Clean(ctx context.Context, includeKept bool) (deleted, spared []string, err error) {
+	claims, err := takeIdle(func(c *claim) bool {
+		if c.keptFor() != "" && !includeKept {
+			spared = append(spared, c.name)
+			return false
+		}
+		return true
+	})
+	for _, c := range claims {
+		if failure := c.delete(ctx); failure != nil {
+			err = errors.Join(err, failure)
+			continue
+		}
+		deleted = append(deleted, c.name)
+	}
+	return deleted, spared, err
+}

@@ -1,0 +1,46 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+// installRoutes joins the nodes' pod ranges, which kindnet does for a published image.
+func (c *Cluster) installRoutes(ctx context.Context) error {
+	ranges, err := c.awaitPodRanges(ctx)
+	if err != nil {
+		return fmt.Errorf("waiting for the nodes' pod ranges: %w", err)
+	}
+	return c.OnEveryNode(func(node Node) error {
+		// Requests to a dead pod must end here, and not follow the default route.
+		script := "ip route replace unreachable " + podNetwork + "\n"
+		for _, other := range c.Nodes {
+			if other != node {
+				script += fmt.Sprintf("ip route replace %s via %s\n", ranges[other.Name], other.IP)
+			}
+		}
+		_, err := node.Shell(ctx, nil, "set -e\n"+script)
+		return err
+	})
+}
+
+func (c *Cluster) awaitPodRanges(ctx context.Context) (map[string]string, error) {
+	ranges := map[string]string{}
+	err := wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		nodes, err := c.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return false, err
+		}
+		for _, node := range nodes.Items {
+			if node.Spec.PodCIDR != "" {
+				ranges[node.Name] = node.Spec.PodCIDR
+			}
+		}
+		return len(ranges) == len(c.Nodes), nil
+	})
+	return ranges, err
+}

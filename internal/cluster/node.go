@@ -1,0 +1,149 @@
+package cluster
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
+
+	"kindsoak/internal/command"
+	"kindsoak/internal/engine"
+)
+
+// Node is one node of a cluster. Its container and its Node object have the same name.
+type Node struct {
+	Name string
+	IP   netip.Addr
+}
+
+// ControlPlane returns the node that is never drained.
+func (c *Cluster) ControlPlane() Node { return c.Nodes[0] }
+
+// Workers returns the nodes that run workloads.
+func (c *Cluster) Workers() []Node { return c.Nodes[1:] }
+
+func (c *Cluster) findNodes(ctx context.Context) error {
+	names, err := c.claim.containers(ctx)
+	if err != nil {
+		return err
+	}
+	if len(names) != c.Spec.Workers+1 {
+		return fmt.Errorf("found %d of %d nodes", len(names), c.Spec.Workers+1)
+	}
+	slices.Sort(names) // "control-plane" sorts before "worker".
+	c.Nodes = nil
+	for _, name := range names {
+		address, err := engine.Docker(ctx, "inspect", "--format", "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}", name)
+		if err != nil {
+			return err
+		}
+		ip, err := netip.ParseAddr(address)
+		if err != nil {
+			return fmt.Errorf("node %s is not running", name)
+		}
+		c.Nodes = append(c.Nodes, Node{name, ip})
+	}
+	return nil
+}
+
+// OnEveryNode runs do for all nodes at once.
+func (c *Cluster) OnEveryNode(do func(Node) error) error {
+	var group errgroup.Group
+	for _, node := range c.Nodes {
+		group.Go(func() error { return do(node) })
+	}
+	return group.Wait()
+}
+
+// Pipe runs a script on the node. It must end within two minutes.
+func (n Node) Pipe(ctx context.Context, in io.Reader, out io.Writer, script string) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	return engine.Pipe(ctx, in, out, "exec", "--interactive", n.Name, "sh", "-c", script)
+}
+
+// Shell is Pipe with the output returned.
+func (n Node) Shell(ctx context.Context, in io.Reader, script string) (string, error) {
+	var out strings.Builder
+	err := n.Pipe(ctx, in, &out, script)
+	return strings.TrimSpace(out.String()), err
+}
+
+// followScript runs its arguments until they end or its input closes. The engine
+// would leave them running after the client has gone.
+const followScript = `exec 3<&0; "$@" & pid=$!; { read -r _ <&3; kill $pid; } >/dev/null 2>&1 & wait $pid`
+
+// Follow runs a program on the node and passes on each line of its output until
+// ctx ends. Any earlier end is an error.
+func (n Node) Follow(ctx context.Context, onLine func(string), program ...string) error {
+	cmd := command.New(ctx, "docker", append([]string{"exec", "--interactive", n.Name, "sh", "-c", followScript, "sh"}, program...)...)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	cmd.Cancel, cmd.WaitDelay = stdin.Close, 3*time.Second
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	lines := bufio.NewScanner(stdout)
+	lines.Buffer(nil, 1<<20)
+	for lines.Scan() {
+		onLine(lines.Text())
+	}
+	_ = stdin.Close()
+	err = errors.Join(lines.Err(), cmd.Wait())
+	if ctx.Err() != nil {
+		return nil
+	}
+	return errors.Join(fmt.Errorf("%s on %s ended: %s", program[0], n.Name, command.LastLines(stderr.String(), 2)), err)
+}
+
+// LoadImage gives every node that lacks ref the archive that write produces.
+func (c *Cluster) LoadImage(ctx context.Context, ref string, write func(io.Writer) error) error {
+	nodes, err := provider().ListInternalNodes(c.Name())
+	if err != nil {
+		return err
+	}
+	var archive bytes.Buffer
+	var group errgroup.Group
+	for _, node := range nodes {
+		held, err := Node{Name: node.String()}.Shell(ctx, nil, "ctr --namespace k8s.io images list --quiet")
+		if err != nil {
+			return errors.Join(err, group.Wait())
+		}
+		if slices.ContainsFunc(strings.Fields(held), func(name string) bool { return name == ref || strings.HasSuffix(name, "/"+ref) }) {
+			continue
+		}
+		if archive.Len() == 0 {
+			if err := write(&archive); err != nil {
+				return err
+			}
+		}
+		data := archive.Bytes()
+		group.Go(func() error { return nodeutils.LoadImageArchive(node, bytes.NewReader(data)) })
+	}
+	if err := group.Wait(); err != nil {
+		return fmt.Errorf("loading %s into the nodes: %w", ref, err)
+	}
+	return nil
+}
+
+// Script runs a script on the control plane.
+func (c *Cluster) Script(ctx context.Context, out io.Writer, script string) error {
+	return c.ControlPlane().Pipe(ctx, nil, out, script)
+}

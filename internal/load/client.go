@@ -1,0 +1,87 @@
+package load
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+)
+
+// Transport runs Serve somewhere with the given streams, until it ends.
+type Transport func(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) error
+
+// Generator is the harness's side of the exchange.
+type Generator struct {
+	input    *io.PipeWriter
+	orders   *gob.Encoder
+	messages *gob.Decoder
+}
+
+// Connect hands the plan to a generator and returns once the route serves. The generator ends with ctx at the latest.
+func Connect(ctx context.Context, transport Transport, plan Plan) (*Generator, error) {
+	stdin, input := io.Pipe()
+	output, stdout := io.Pipe()
+	go func() {
+		var stderr lockedBuffer
+		err := transport(ctx, stdin, stdout, &stderr)
+		if said := strings.TrimSpace(stderr.String()); said != "" {
+			err = errors.New(said)
+		}
+		if err == nil {
+			err = io.ErrUnexpectedEOF
+		}
+		stdin.CloseWithError(err)
+		stdout.CloseWithError(err)
+	}()
+	g := &Generator{input, gob.NewEncoder(input), gob.NewDecoder(output)}
+	err := g.orders.Encode(plan)
+	if err == nil {
+		_, err = g.Next()
+	}
+	if err != nil {
+		g.Stop()
+		return nil, err
+	}
+	return g, nil
+}
+
+// Begin starts the measured load.
+func (g *Generator) Begin() error {
+	if err := g.orders.Encode(true); err != nil {
+		return fmt.Errorf("generator: %w", err)
+	}
+	return nil
+}
+
+// Next returns the next message. The last one has Planned set.
+func (g *Generator) Next() (Message, error) {
+	var message Message // A reused value would keep the fields that gob leaves out.
+	if err := g.messages.Decode(&message); err != nil {
+		return Message{}, fmt.Errorf("generator: %w", err)
+	}
+	return message, nil
+}
+
+// Stop asks the generator to send no more. It still reports what is in flight.
+func (g *Generator) Stop() { _ = g.input.Close() }
+
+// lockedBuffer can be read while a cancelled transport is still writing to it.
+type lockedBuffer struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (b *lockedBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(p)
+}
+
+func (b *lockedBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
+}

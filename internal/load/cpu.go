@@ -1,0 +1,47 @@
+package load
+
+import (
+	"fmt"
+	"os"
+	"time"
+)
+
+// cpuMeter reads the whole machine's CPU use. A pod's /proc/stat is that of the
+// kernel that the nodes share, which on Docker Desktop the harness cannot see.
+type cpuMeter struct {
+	at          time.Time
+	idle, total uint64
+}
+
+func newCPUMeter() *cpuMeter {
+	meter := &cpuMeter{at: time.Now()}
+	meter.idle, meter.total = cpuTicks()
+	return meter
+}
+
+// sample returns nil until a second has passed since the last sample.
+func (m *cpuMeter) sample() *Busy {
+	now := time.Now()
+	if now.Sub(m.at) < time.Second {
+		return nil
+	}
+	idle, total := cpuTicks()
+	if total <= m.total || idle < m.idle {
+		return nil
+	}
+	busy := &Busy{At: now, Percent: 100 - int(100*(idle-m.idle)/(total-m.total))}
+	*m = cpuMeter{now, idle, total}
+	return busy
+}
+
+func cpuTicks() (idle, total uint64) {
+	stat, err := os.ReadFile("/proc/stat")
+	if err != nil {
+		return 0, 0
+	}
+	var user, nice, system, wait, irq, softIRQ, stolen uint64
+	if _, err := fmt.Sscanf(string(stat), "cpu %d %d %d %d %d %d %d %d", &user, &nice, &system, &idle, &wait, &irq, &softIRQ, &stolen); err != nil {
+		return 0, 0
+	}
+	return idle + wait, user + nice + system + idle + wait + irq + softIRQ + stolen
+}

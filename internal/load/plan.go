@@ -1,0 +1,74 @@
+// Package load is the generator, which runs in a pod, and the messages that it exchanges with the harness.
+package load
+
+import (
+	"net/http"
+	"time"
+
+	"kindsoak/results/history"
+)
+
+// Response headers that tell where a request went.
+const (
+	// PodHeader is set by the target server.
+	PodHeader = "X-Kindsoak-Pod"
+	// RoutedHeader is set by the router, on its own error pages too.
+	RoutedHeader = "X-Kindsoak-Routed-To"
+)
+
+// Plan is the load for one cell.
+type Plan struct {
+	URL    string
+	Method string
+	Header http.Header
+	Body   []byte
+	// Rate is in requests a second, for each connection mode.
+	Rate    int
+	Timeout time.Duration
+	// Deadline ends the load whatever becomes of the harness.
+	Deadline time.Duration
+	// CleanFor is how long the route must answer without fail before the measurement begins.
+	CleanFor time.Duration
+	// Patience is how long to wait for that.
+	Patience time.Duration
+}
+
+// Socket identifies a connection from the generator's address.
+type Socket struct {
+	Port   uint16
+	Dialed time.Time
+}
+
+// Result is one finished request.
+type Result struct {
+	Mode       history.Mode
+	Sent       time.Time
+	Latency    time.Duration
+	Lag        time.Duration
+	Outcome    history.Outcome
+	Connection history.Connection
+	Replays    uint8
+	// First and Last are the sockets of the first and the last attempt.
+	First, Last Socket
+	AnsweredBy  string
+	RoutedTo    string
+}
+
+// Message is what the generator sends, several times a second.
+type Message struct {
+	// Ready tells that the route serves, and that the generator waits for the word to begin.
+	Ready   bool
+	Results []Result
+	// Complete is the time before which every request sent has been reported.
+	Complete time.Time
+	// Busy is a sample of the machine's CPU use, about once a second.
+	Busy *Busy
+	// Planned is set in the last message.
+	Planned map[history.Mode]int64
+}
+
+// Busy is the share of the machine's CPU time that was in use just before At.
+type Busy struct {
+	At      time.Time
+	Percent int
+}

@@ -1,0 +1,82 @@
+package load
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	vegeta "github.com/tsenart/vegeta/v12/lib"
+
+	"kindsoak/results/history"
+)
+
+// stream is the open-loop load of one connection mode.
+type stream struct {
+	mode   history.Mode
+	plan   Plan
+	tracer *tracer
+}
+
+func newStream(mode history.Mode, plan Plan, dialer *dialer) *stream {
+	transport := &http.Transport{
+		DialContext:         dialer.dial,
+		DisableKeepAlives:   mode == history.NewConnections,
+		DisableCompression:  true,
+		MaxIdleConnsPerHost: plan.maxInFlight(),
+	}
+	return &stream{mode, plan, &tracer{transport: transport, timeout: plan.Timeout, traces: map[uint64]*trace{}}}
+}
+
+// maxInFlight is enough for every request to time out, so that the bound never holds back load that is on time.
+func (p Plan) maxInFlight() int { return int(float64(p.Rate)*p.Timeout.Seconds()*1.25) + 16 }
+
+// run sends until ctx or the plan's deadline ends, waits for the answers, and
+// returns the number of requests that were due.
+func (s *stream) run(ctx context.Context, emit func(Result)) int64 {
+	defer s.tracer.transport.CloseIdleConnections()
+	client := &http.Client{
+		Transport:     s.tracer,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	attacker := vegeta.NewAttacker(vegeta.Client(client), vegeta.MaxBody(0), vegeta.MaxWorkers(uint64(s.plan.maxInFlight())))
+	target := vegeta.Target{Method: s.plan.Method, URL: s.plan.URL, Header: s.plan.Header, Body: s.plan.Body}
+	pace := &pacer{ConstantPacer: vegeta.ConstantPacer{Freq: s.plan.Rate, Per: time.Second}, deadline: s.plan.Deadline, stop: ctx.Done()}
+
+	for hit := range attacker.Attack(vegeta.NewStaticTargeter(target), pace, 0, "") {
+		result := s.tracer.take(hit.Seq)
+		result.Mode, result.Sent, result.Latency = s.mode, hit.Timestamp, hit.Latency
+		result.Lag = max(0, hit.Timestamp.Sub(pace.dueAt(hit.Seq)))
+		emit(result)
+	}
+	return pace.due
+}
+
+// pacer is vegeta's constant pace, and remembers when each request was due.
+type pacer struct {
+	vegeta.ConstantPacer
+	deadline time.Duration
+	stop     <-chan struct{}
+
+	once  sync.Once
+	began time.Time
+	due   int64
+}
+
+func (p *pacer) Pace(elapsed time.Duration, hits uint64) (time.Duration, bool) {
+	p.once.Do(func() { p.began = time.Now().Add(-elapsed) })
+	p.due = int64(min(elapsed, p.deadline) / p.interval())
+	select {
+	case <-p.stop:
+		return 0, true
+	default:
+	}
+	if elapsed >= p.deadline {
+		return 0, true
+	}
+	return p.ConstantPacer.Pace(elapsed, hits)
+}
+
+func (p *pacer) interval() time.Duration { return p.Per / time.Duration(p.Freq) }
+
+func (p *pacer) dueAt(seq uint64) time.Time { return p.began.Add(time.Duration(seq+1) * p.interval()) }

@@ -1,0 +1,170 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"kindsoak/results/history"
+)
+
+type traceKey struct{}
+
+// trace gathers what vegeta's Result lacks: typed errors, attempts and sockets.
+type trace struct {
+	mu       sync.Mutex
+	began    time.Time
+	attempts uint8
+	result   Result
+	err      error
+}
+
+func (t *trace) attempting(string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.attempts++; t.attempts == 2 {
+		t.result.First = t.result.Last
+	}
+	t.result.Last, t.result.Connection = Socket{}, history.NotConnected
+}
+
+func (t *trace) dialing(socket Socket) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// An idle connection may have been taken while this one was being dialled.
+	if t.result.Connection == history.NotConnected {
+		t.result.Last = socket
+	}
+}
+
+func (t *trace) connected(info httptrace.GotConnInfo) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.result.Connection = history.Fresh
+	if info.Reused {
+		t.result.Connection = history.Reused
+	}
+	if conn, ok := info.Conn.(trackedConn); ok {
+		t.result.Last = conn.socket
+	}
+}
+
+func (t *trace) finish() Result {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	result := t.result
+	result.Replays = max(t.attempts, 1) - 1
+	if t.err != nil {
+		result.Outcome = classify(t.err)
+	}
+	return result
+}
+
+func classify(err error) history.Outcome {
+	var network net.Error
+	switch {
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return history.Refused
+	case errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+		return history.Reset
+	case errors.Is(err, syscall.EHOSTUNREACH), errors.Is(err, syscall.ENETUNREACH):
+		return history.Unreachable
+	case errors.As(err, &network) && network.Timeout():
+		return history.Timeout
+	// net/http does not export its error for the last of these.
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, net.ErrClosed),
+		strings.Contains(err.Error(), "server closed idle connection"):
+		return history.EOF
+	}
+	return history.OtherError
+}
+
+// tracer is the RoundTripper that keeps a trace for each of vegeta's sequence numbers.
+type tracer struct {
+	transport *http.Transport
+	timeout   time.Duration
+
+	mu     sync.Mutex
+	traces map[uint64]*trace
+}
+
+func (t *tracer) RoundTrip(request *http.Request) (*http.Response, error) {
+	seq, err := strconv.ParseUint(request.Header.Get("X-Vegeta-Seq"), 10, 64)
+	if err != nil {
+		return nil, err
+	}
+	tr := &trace{began: time.Now()}
+	t.mu.Lock()
+	t.traces[seq] = tr
+	t.mu.Unlock()
+
+	ctx, cancel := context.WithTimeout(context.WithValue(request.Context(), traceKey{}, tr), t.timeout)
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GetConn: tr.attempting, GotConn: tr.connected})
+	response, err := t.transport.RoundTrip(request.WithContext(ctx))
+
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	if err != nil {
+		cancel()
+		tr.err = err
+		return nil, err
+	}
+	tr.result.Outcome = history.Outcome(response.StatusCode)
+	tr.result.AnsweredBy, tr.result.RoutedTo = response.Header.Get(PodHeader), response.Header.Get(RoutedHeader)
+	response.Body = &tracedBody{response.Body, tr, cancel}
+	return response, nil
+}
+
+// take returns the result of a finished request and forgets it.
+func (t *tracer) take(seq uint64) Result {
+	t.mu.Lock()
+	tr := t.traces[seq]
+	delete(t.traces, seq)
+	t.mu.Unlock()
+	if tr == nil {
+		return Result{Outcome: history.OtherError}
+	}
+	return tr.finish()
+}
+
+// oldestOpen returns when the oldest request not yet taken began, or now if there is none.
+func (t *tracer) oldestOpen(now time.Time) time.Time {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, tr := range t.traces {
+		if tr.began.Before(now) {
+			now = tr.began
+		}
+	}
+	return now
+}
+
+// tracedBody notices a response that is cut short.
+type tracedBody struct {
+	io.ReadCloser
+	trace  *trace
+	cancel context.CancelFunc
+}
+
+func (b *tracedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		b.trace.mu.Lock()
+		b.trace.err = err
+		b.trace.mu.Unlock()
+	}
+	return n, err
+}
+
+func (b *tracedBody) Close() error {
+	defer b.cancel()
+	return b.ReadCloser.Close()
+}

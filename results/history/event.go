@@ -1,0 +1,123 @@
+package history
+
+// Source tells who observed an event.
+type Source string
+
+// The sources. Only FromTarget is the application's own word.
+const (
+	FromHarness Source = "harness"
+	FromAPI     Source = "api"
+	FromKubelet Source = "kubelet"
+	FromRuntime Source = "runtime"
+	FromProxy   Source = "proxy"
+	FromTarget  Source = "target"
+)
+
+// Kind tells what happened.
+type Kind string
+
+// What the harness did.
+const (
+	FaultStart      Kind = "fault-start"
+	FaultInjected   Kind = "fault-injected"
+	FaultSettled    Kind = "fault-settled"
+	DrainExpired    Kind = "drain-expired"
+	SettleExpired   Kind = "settle-expired"
+	Restoring       Kind = "restoring"
+	Cordoned        Kind = "cordoned"
+	Uncordoned      Kind = "uncordoned"
+	Evicted         Kind = "evicted"
+	EvictionRefused Kind = "eviction-refused"
+	// Problem is a failure of the measurement itself, and makes the cell invalid.
+	Problem Kind = "problem"
+)
+
+// What the API showed.
+const (
+	PodCreated      Kind = "pod-created"
+	PodPlaced       Kind = "pod-placed"
+	PodReady        Kind = "pod-ready"
+	PodUnready      Kind = "pod-unready"
+	PodDeleted      Kind = "pod-deleted"
+	PodGone         Kind = "pod-gone"
+	EndpointChanged Kind = "endpoint-changed"
+	EndpointGone    Kind = "endpoint-gone"
+	KubernetesEvent Kind = "kubernetes-event"
+)
+
+// What the kubelet and the runtime did. The target server also reports Probed, Signalled and Exited, as it saw them.
+const (
+	PreStopStarted  Kind = "prestop-started"
+	PreStopEnded    Kind = "prestop-ended"
+	PreStopFailed   Kind = "prestop-failed"
+	PreStopTimedOut Kind = "prestop-timed-out"
+	Probed          Kind = "probed"
+	Started         Kind = "started"
+	Signalled       Kind = "signalled"
+	Killed          Kind = "killed"
+	Exited          Kind = "exited"
+)
+
+// What the proxies and the target server did.
+const (
+	RouteAdded     Kind = "route-added"
+	RouteRemoved   Kind = "route-removed"
+	Listening      Kind = "listening"
+	ListenerClosed Kind = "listener-closed"
+)
+
+// FaultKind is a way of disrupting a workload.
+type FaultKind string
+
+// The faults.
+const (
+	Delete      FaultKind = "delete"
+	Drain       FaultKind = "drain"
+	Redeploy    FaultKind = "redeploy"
+	ForceDelete FaultKind = "force-delete"
+)
+
+// ProbeKind is the purpose of a probe.
+type ProbeKind string
+
+// The probes.
+const (
+	Readiness ProbeKind = "readiness"
+	Liveness  ProbeKind = "liveness"
+	Startup   ProbeKind = "startup"
+)
+
+// Event is one thing that happened. Which fields are set depends on its Kind.
+type Event struct {
+	At        Micros `json:"at"`
+	Kind      Kind   `json:"kind"`
+	Source    Source `json:"source"`
+	Pod       string `json:"pod,omitempty"`
+	Container string `json:"container,omitempty"`
+	Node      string `json:"node,omitempty"`
+
+	Fault      FaultKind   `json:"fault,omitempty"`
+	Containers []Container `json:"containers,omitempty"`
+	Grace      Micros      `json:"grace,omitempty"`
+	Endpoint   *Endpoint   `json:"endpoint,omitempty"`
+	Probe      ProbeKind   `json:"probe,omitempty"`
+	Passed     bool        `json:"passed,omitempty"`
+	ExitCode   int         `json:"exitCode,omitempty"`
+	Reason     string      `json:"reason,omitempty"`
+	Detail     string      `json:"detail,omitempty"`
+}
+
+// Container is what the analysis needs of a container's specification.
+type Container struct {
+	Name string `json:"name"`
+	// Sidecar is set for all but the pod's main container.
+	Sidecar         bool   `json:"sidecar,omitempty"`
+	ReadinessPeriod Micros `json:"readinessPeriod,omitempty"`
+}
+
+// Endpoint holds a pod's conditions in an EndpointSlice.
+type Endpoint struct {
+	Ready       bool `json:"ready"`
+	Serving     bool `json:"serving"`
+	Terminating bool `json:"terminating"`
+}

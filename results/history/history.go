@@ -1,0 +1,123 @@
+// Package history is the stored form of a run: everything that was observed in
+// each cell, on one clock. docs/formats.md describes the files.
+package history
+
+import (
+	"fmt"
+	"time"
+)
+
+// FormatVersion is the version of the files that this package writes, and the newest that it reads.
+const FormatVersion = 1
+
+// Micros is a length of time in microseconds, or an instant counted from Header.Start.
+type Micros int64
+
+// Common lengths of time.
+const (
+	Millisecond Micros = 1000
+	Second             = 1000 * Millisecond
+)
+
+// MicrosOf converts a duration.
+func MicrosOf(d time.Duration) Micros { return Micros(d.Microseconds()) }
+
+// Seconds converts to seconds.
+func (m Micros) Seconds() float64 { return float64(m) / float64(Second) }
+
+// String rounds to what a reader needs: "640 ms", "10.4 s".
+func (m Micros) String() string {
+	if m > -Second && m < Second {
+		return fmt.Sprintf("%d ms", m/Millisecond)
+	}
+	return fmt.Sprintf("%.1f s", m.Seconds())
+}
+
+// Route is the way by which load reaches the pods.
+type Route string
+
+// The routes.
+const (
+	Service      Route = "service"
+	Router       Route = "router"
+	LoadBalancer Route = "load-balancer"
+)
+
+// CellID names one cell.
+type CellID struct {
+	Kubernetes string `json:"kubernetes"`
+	Workload   string `json:"workload"`
+	Route      Route  `json:"route"`
+}
+
+// String returns the form "v1.34.3/no-prestop/service".
+func (id CellID) String() string { return fmt.Sprintf("%s/%s/%s", id.Kubernetes, id.Workload, id.Route) }
+
+// Header is the first record of a history.
+type Header struct {
+	FormatVersion int `json:"formatVersion"`
+	CellID
+	// Start is the zero of the history's clock, as the nodes tell the time.
+	Start      time.Time   `json:"start"`
+	Conditions Conditions  `json:"conditions"`
+	Expect     Expectation `json:"expect"`
+	// RouteLag is the longest that the route is set up to take to follow a change of endpoints.
+	RouteLag Micros `json:"routeLag"`
+}
+
+// Conditions are the circumstances that move a cell's figures, apart from the workload's own behaviour.
+type Conditions struct {
+	Rate          int    `json:"rate"`
+	Method        string `json:"method"`
+	Path          string `json:"path"`
+	Timeout       string `json:"timeout"`
+	ProxyMode     string `json:"kubeProxyMode"`
+	MinSyncPeriod string `json:"minSyncPeriod"`
+	FeatureGates  string `json:"featureGates,omitempty"`
+	RouteSettings string `json:"routeSettings,omitempty"`
+	Workers       int    `json:"workers"`
+	Replicas      int    `json:"replicas"`
+	CellsSharing  int    `json:"cellsSharing"`
+	FaultMix      string `json:"faultMix"`
+	FaultGap      string `json:"faultGap"`
+	CPUs          int    `json:"cpus"`
+	NodeImage     string `json:"nodeImage"`
+}
+
+// Loss says whether a cell is expected to lose requests.
+type Loss string
+
+// The expectations of loss.
+const (
+	LossNone Loss = "none"
+	LossSome Loss = "some"
+	LossAny  Loss = "any"
+)
+
+// FindingID names a cause, such as "stopped-while-routed".
+type FindingID string
+
+// Expectation is what a suite asks of a cell.
+type Expectation struct {
+	Loss Loss `json:"loss"`
+	// Findings must all be made.
+	Findings []FindingID `json:"findings,omitempty"`
+	// Allow lists the other error-level findings that may be made.
+	Allow []FindingID `json:"allow,omitempty"`
+}
+
+// Health is one second of the machine's and the generator's state.
+type Health struct {
+	At Micros `json:"at"`
+	// BusyPercent is the share of the machine's CPU time that was not idle.
+	BusyPercent int `json:"busyPercent"`
+}
+
+// End is the last record of a history whose cell was not killed.
+type End struct {
+	At Micros `json:"at"`
+	// Planned is the number of requests that were due in each mode.
+	Planned map[Mode]int64 `json:"planned,omitempty"`
+	// Skipped is the reason for which the cell was not run.
+	Skipped string `json:"skipped,omitempty"`
+}

@@ -1,0 +1,161 @@
+package history
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+)
+
+// Mode tells which of a cell's two streams a request belongs to.
+type Mode string
+
+// The connection modes.
+const (
+	NewConnections    Mode = "new"
+	ReusedConnections Mode = "reused"
+)
+
+// Modes returns the connection modes in the order in which they are shown.
+func Modes() []Mode { return []Mode{NewConnections, ReusedConnections} }
+
+// Outcome is an HTTP status, or one of the constants below if no whole response came.
+type Outcome uint16
+
+// The outcomes that are not a status.
+const (
+	Refused Outcome = iota + 1
+	Reset
+	EOF
+	Timeout
+	Unreachable
+	OtherError
+)
+
+var outcomeNames = map[Outcome]string{
+	Refused: "refused", Reset: "reset", EOF: "eof", Timeout: "timeout", Unreachable: "unreachable", OtherError: "other",
+}
+
+// String returns "refused" and the like, or "http-503".
+func (o Outcome) String() string {
+	if name, ok := outcomeNames[o]; ok {
+		return name
+	}
+	return "http-" + strconv.Itoa(int(o))
+}
+
+// IsStatus reports whether a whole response came.
+func (o Outcome) IsStatus() bool { return o >= 100 }
+
+// Failed is true of all but the statuses 200 to 399.
+func (o Outcome) Failed() bool { return o < 200 || o >= 400 }
+
+// Connection tells what a request's last attempt was sent on.
+type Connection uint8
+
+// The kinds of connection.
+const (
+	NotConnected Connection = iota
+	Fresh
+	Reused
+)
+
+// Destination is where a route sent a connection: a pod's name, or a node if it
+// reached one and went no further, or "" if it was sent nowhere that is known.
+type Destination string
+
+const nodePrefix = "node/"
+
+// NodeDestination returns the Destination for a node.
+func NodeDestination(node string) Destination { return Destination(nodePrefix + node) }
+
+// Node returns the node's name, if the destination is one.
+func (d Destination) Node() (string, bool) { return strings.CutPrefix(string(d), nodePrefix) }
+
+// Request is one request as the client saw it.
+type Request struct {
+	Mode    Mode
+	Sent    Micros
+	Latency Micros
+	// Lag is how much later than planned it was sent.
+	Lag        Micros
+	Outcome    Outcome
+	Connection Connection
+	// Replays counts the attempts that the HTTP client repeated without a word.
+	Replays uint8
+	// RoutedTo comes from the kernel's connection tracking, or from the proxy.
+	RoutedTo Destination
+	// CutBy is where the first attempt of a replayed request had gone.
+	CutBy Destination
+	// AnsweredBy is the pod's name as the target server gives it.
+	AnsweredBy string
+}
+
+// Done returns the time at which the request ended.
+func (r Request) Done() Micros { return r.Sent + r.Latency }
+
+// batch stores requests of one mode by column, which is small and quick to read.
+type batch struct {
+	Mode Mode `json:"mode"`
+	// Sent holds differences from the previous entry.
+	Sent       []Micros  `json:"sent"`
+	Latency    []Micros  `json:"latency"`
+	Lag        []Micros  `json:"lag"`
+	Outcome    []Outcome `json:"outcome"`
+	Connection []int     `json:"connection"`
+	Replays    []int     `json:"replays"`
+	// The last three columns index Names.
+	Names      []string `json:"names"`
+	RoutedTo   []int    `json:"routedTo"`
+	CutBy      []int    `json:"cutBy"`
+	AnsweredBy []int    `json:"answeredBy"`
+
+	lastSent Micros
+}
+
+func (b *batch) add(r Request) {
+	b.Sent = append(b.Sent, r.Sent-b.lastSent)
+	b.lastSent = r.Sent
+	b.Latency = append(b.Latency, r.Latency)
+	b.Lag = append(b.Lag, r.Lag)
+	b.Outcome = append(b.Outcome, r.Outcome)
+	b.Connection = append(b.Connection, int(r.Connection))
+	b.Replays = append(b.Replays, int(r.Replays))
+	b.RoutedTo = append(b.RoutedTo, b.index(string(r.RoutedTo)))
+	b.CutBy = append(b.CutBy, b.index(string(r.CutBy)))
+	b.AnsweredBy = append(b.AnsweredBy, b.index(r.AnsweredBy))
+}
+
+func (b *batch) index(name string) int {
+	for i, known := range b.Names {
+		if known == name {
+			return i
+		}
+	}
+	b.Names = append(b.Names, name)
+	return len(b.Names) - 1
+}
+
+func (b *batch) each(visit func(Request)) error {
+	if b.Mode != NewConnections && b.Mode != ReusedConnections {
+		return errors.New("a batch of requests has an unknown mode")
+	}
+	for _, length := range []int{len(b.Latency), len(b.Lag), len(b.Outcome), len(b.Connection), len(b.Replays), len(b.RoutedTo), len(b.CutBy), len(b.AnsweredBy)} {
+		if length != len(b.Sent) {
+			return errors.New("the columns of a batch of requests differ in length")
+		}
+	}
+	var sent Micros
+	for i := range b.Sent {
+		routed, cut, answered := b.RoutedTo[i], b.CutBy[i], b.AnsweredBy[i]
+		if min(routed, cut, answered) < 0 || max(routed, cut, answered) >= len(b.Names) {
+			return errors.New("a request refers to a name that its batch lacks")
+		}
+		sent += b.Sent[i]
+		visit(Request{
+			Mode: b.Mode, Sent: sent, Latency: b.Latency[i], Lag: b.Lag[i], Outcome: b.Outcome[i],
+			Connection: Connection(b.Connection[i]), Replays: uint8(b.Replays[i]),
+			RoutedTo: Destination(b.Names[routed]), CutBy: Destination(b.Names[cut]), AnsweredBy: b.Names[answered],
+		})
+	}
+	return nil
+}

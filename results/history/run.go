@@ -1,0 +1,76 @@
+package history
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+const runFile = "run.json"
+
+// Run describes a run's folder.
+type Run struct {
+	FormatVersion int       `json:"formatVersion"`
+	Suite         string    `json:"suite"`
+	Seed          uint64    `json:"seed"`
+	Started       time.Time `json:"started"`
+	// Replay holds the arguments that repeat the run.
+	Replay []string `json:"replay"`
+	// Shard counts from 1 to Shards. Both are 0 in a run that was not split.
+	Shard  int `json:"shard,omitempty"`
+	Shards int `json:"shards,omitempty"`
+	// Cells are all those planned, whether or not they were reached.
+	Cells []CellID `json:"cells"`
+	// Closed is set once nothing more will be written. Without it, a truncated history is a killed run's.
+	Closed bool `json:"closed"`
+}
+
+// Path returns the file of a cell's history within a run's folder.
+func Path(dir string, id CellID) string {
+	return filepath.Join(dir, "cells", fmt.Sprintf("%s_%s_%s.jsonl.zst", id.Kubernetes, id.Workload, id.Route))
+}
+
+// WriteRun stores the description of the run in dir, atomically.
+func WriteRun(dir string, run Run) error {
+	run.FormatVersion = FormatVersion
+	data, err := json.MarshalIndent(run, "", "  ")
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(dir, runFile)
+	if err := os.WriteFile(path+".new", append(data, '\n'), 0o644); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
+
+// IsRun reports whether dir is a run's folder.
+func IsRun(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, runFile))
+	return err == nil
+}
+
+// ReadRun returns the description of the run in dir.
+func ReadRun(dir string) (Run, error) {
+	path := filepath.Join(dir, runFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Run{}, fmt.Errorf("%s is not a run's folder: it has no %s", dir, runFile)
+	}
+	if err != nil {
+		return Run{}, err
+	}
+	var run Run
+	err = json.Unmarshal(data, &run)
+	if err != nil && run.FormatVersion <= FormatVersion {
+		return Run{}, fmt.Errorf("%s: it is truncated or corrupt: %w", path, err)
+	}
+	if err := CheckFormat(run.FormatVersion); err != nil {
+		return Run{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return run, nil
+}

@@ -1,0 +1,11 @@
+// Package kindsoak holds the source of the program that runs in pods. Only a
+// package at the module's root can embed go.mod.
+package kindsoak
+
+import "embed"
+
+// AgentSource is a module from which ./cmd/kindsoak-agent builds. It lets an
+// installed binary make that program for any engine, with no checkout.
+//
+//go:embed go.mod go.sum cmd/kindsoak-agent internal/agent internal/load results/history
+var AgentSource embed.FS

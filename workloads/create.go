@@ -1,0 +1,35 @@
+package workloads
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+)
+
+// ErrSettingDropped tells that the API server silently left out a field that it does not know.
+var ErrSettingDropped = errors.New("this version of Kubernetes dropped a setting of the workload")
+
+// Create makes the objects in an existing namespace. It replaces Service with what the server stored.
+func (o *Objects) Create(ctx context.Context, client kubernetes.Interface, namespace string) error {
+	stored, err := client.AppsV1().Deployments(namespace).Create(ctx, o.Deployment, metav1.CreateOptions{})
+	if err != nil {
+		return fmt.Errorf("creating the Deployment: %w", err)
+	}
+	// The server adds defaults, but must hold all that was sent.
+	if !equality.Semantic.DeepDerivative(o.Deployment.Spec.Template.Spec, stored.Spec.Template.Spec) {
+		return ErrSettingDropped
+	}
+	if o.Service, err = client.CoreV1().Services(namespace).Create(ctx, o.Service, metav1.CreateOptions{}); err != nil {
+		return fmt.Errorf("creating the Service: %w", err)
+	}
+	if o.Budget != nil {
+		if _, err := client.PolicyV1().PodDisruptionBudgets(namespace).Create(ctx, o.Budget, metav1.CreateOptions{}); err != nil {
+			return fmt.Errorf("creating the disruption budget: %w", err)
+		}
+	}
+	return nil
+}

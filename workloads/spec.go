@@ -1,0 +1,146 @@
+// Package workloads turns the settings of an application, such as its probes,
+// hooks and way of shutting down, into Kubernetes objects.
+package workloads
+
+import (
+	"time"
+
+	"kindsoak/internal/setting"
+)
+
+// App is the software that a workload runs.
+type App string
+
+// The applications.
+const (
+	// Target is kindsoak's own server.
+	Target App = "target"
+	// Httpd is Apache httpd, serving a static page.
+	Httpd App = "httpd"
+	// Etcd is a two-member etcd in one pod, whose second member starts after the warm-up.
+	Etcd App = "etcd"
+)
+
+// Shutdown is what the target server does on SIGTERM.
+type Shutdown string
+
+// The ways of shutting down.
+const (
+	// Exit ends the process at once.
+	Exit Shutdown = "exit"
+	// Graceful closes the listener and finishes the requests in progress.
+	Graceful Shutdown = "graceful"
+	// Drain fails readiness, serves with "Connection: close" for Linger, and then is Graceful.
+	Drain Shutdown = "drain"
+	// Ignore does nothing.
+	Ignore Shutdown = "ignore"
+)
+
+// Process tells what runs as PID 1.
+type Process string
+
+// The choices of PID 1.
+const (
+	Direct Process = "direct"
+	// Shell is a real sh that stays the server's parent.
+	Shell Process = "shell"
+	// ShellExec is a real sh that hands over with exec.
+	ShellExec Process = "shell-exec"
+)
+
+// Spec is one application configuration. Start from Default.
+type Spec struct {
+	App      App `yaml:"app"`
+	Replicas int `yaml:"replicas"`
+
+	Readiness Probe `yaml:"readiness"`
+	Liveness  Probe `yaml:"liveness"`
+	Startup   Probe `yaml:"startup"`
+
+	PreStop   Hook          `yaml:"preStop"`
+	Grace     time.Duration `yaml:"grace"`
+	OnSigterm Shutdown      `yaml:"onSigterm"`
+	Linger    time.Duration `yaml:"linger"`
+	PID1      Process       `yaml:"pid1"`
+
+	WarmUp WarmUp        `yaml:"warmUp"`
+	Work   time.Duration `yaml:"work"`
+	// FailEvery makes the target server answer each such request with 500.
+	FailEvery int `yaml:"failEvery"`
+
+	Sidecar  Sidecar       `yaml:"sidecar"`
+	Strategy Strategy      `yaml:"strategy"`
+	MinReady time.Duration `yaml:"minReady"`
+	Budget   Budget        `yaml:"budget,replace"`
+}
+
+// WarmUp is the time that the application needs before it can serve.
+type WarmUp struct {
+	BeforeListen time.Duration `yaml:"beforeListen"`
+	AfterListen  time.Duration `yaml:"afterListen"`
+}
+
+// Default returns a workload that is correct in everything but its lack of a preStop hook.
+func Default() Spec {
+	off := Probe{Type: NoProbe, Period: time.Second, Timeout: time.Second, FailureThreshold: 3}
+	readiness := off
+	readiness.Type = HTTPProbe
+	return Spec{
+		App: Target, Replicas: 2,
+		Readiness: readiness, Liveness: off, Startup: off,
+		PreStop: Hook{Type: NoHook}, Grace: 30 * time.Second,
+		OnSigterm: Graceful, Linger: 3 * time.Second, PID1: Direct,
+		Work:     20 * time.Millisecond,
+		Sidecar:  Sidecar{Type: NoSidecar, PreStop: Hook{Type: NoHook}},
+		Strategy: Strategy{Type: RollingUpdate, MaxSurge: "1", MaxUnavailable: "0"},
+		Budget:   Budget{MaxUnavailable: "1"},
+	}
+}
+
+// Validate returns an error that names the first bad setting.
+func (s Spec) Validate() error {
+	return setting.First(
+		setting.OneOf("app", s.App, Target, Httpd, Etcd),
+		setting.Between("replicas", s.Replicas, 1, 20),
+		setting.Under("readiness", s.Readiness.validate()),
+		setting.Under("liveness", s.Liveness.validate()),
+		setting.Under("startup", s.Startup.validate()),
+		setting.WholeSeconds("grace", s.Grace, 0, time.Hour),
+		setting.Under("preStop", s.PreStop.validate(s.Grace)),
+		setting.OneOf("onSigterm", s.OnSigterm, Exit, Graceful, Drain, Ignore),
+		setting.Between("linger", s.Linger, 0, time.Hour),
+		setting.OneOf("pid1", s.PID1, Direct, Shell, ShellExec),
+		setting.Between("warmUp.beforeListen", s.WarmUp.BeforeListen, 0, time.Hour),
+		setting.Between("warmUp.afterListen", s.WarmUp.AfterListen, 0, time.Hour),
+		setting.Between("work", s.Work, 0, time.Minute),
+		setting.Between("failEvery", s.FailEvery, 0, 1_000_000),
+		setting.Under("sidecar", s.Sidecar.validate(s.Grace)),
+		setting.Under("strategy", s.Strategy.validate(s.Replicas)),
+		setting.WholeSeconds("minReady", s.MinReady, 0, time.Hour),
+		setting.Under("budget", s.Budget.validate()),
+		s.validateForApp(),
+	)
+}
+
+// Unsupported returns why Kubernetes 1.minor, with the given feature gates, cannot run the workload, or "".
+func (s Spec) Unsupported(minor int, gates map[string]bool) string {
+	has := func(gate string, alpha, on int) bool {
+		if enabled, set := gates[gate]; set {
+			return enabled && minor >= alpha
+		}
+		return minor >= on
+	}
+	for _, hook := range []Hook{s.PreStop, s.Sidecar.PreStop} {
+		switch {
+		case hook.Type != NativeSleep:
+		case !has("PodLifecycleSleepAction", 29, 30):
+			return "the native sleep action needs Kubernetes 1.30"
+		case hook.Duration == 0 && !has("PodLifecycleSleepActionAllowZero", 32, 33):
+			return "a native sleep of zero seconds needs Kubernetes 1.33"
+		}
+	}
+	if s.Sidecar.Type == NativeSidecar && !has("SidecarContainers", 28, 29) {
+		return "native sidecars need Kubernetes 1.29"
+	}
+	return ""
+}
