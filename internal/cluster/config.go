@@ -58,3 +58,6 @@ func (s Spec) kindConfig(cgroupV1 bool) *v1alpha4.Cluster {
 	}
 	return config
 }
+
+// Equal reports whether a cluster of one Spec serves for the other.
+func (s Spec) Equal(other Spec) bool { return s.encoded() == other.encoded() }

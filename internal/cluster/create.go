@@ -115,12 +115,13 @@ func (c *Cluster) notReady(ctx context.Context) error {
 	if int(proxy.Status.NumberReady) != len(c.Nodes) {
 		return fmt.Errorf("kube-proxy runs on %d of %d nodes", proxy.Status.NumberReady, len(c.Nodes))
 	}
-	dns, err := c.Client.AppsV1().Deployments(metav1.NamespaceSystem).Get(ctx, "coredns", metav1.GetOptions{})
+	// Running, not ready: CoreDNS stalls for 30 s if it starts before kube-proxy, and load does not need it.
+	pods, err := c.Client.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{FieldSelector: "status.phase!=Running"})
 	if err != nil {
 		return err
 	}
-	if dns.Status.ReadyReplicas == 0 {
-		return errors.New("CoreDNS is not ready")
+	if len(pods.Items) > 0 {
+		return fmt.Errorf("pod %s is not running", pods.Items[0].Name)
 	}
 	return nil
 }

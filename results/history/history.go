@@ -51,7 +51,9 @@ type CellID struct {
 }
 
 // String returns the form "v1.34.3/no-prestop/service".
-func (id CellID) String() string { return fmt.Sprintf("%s/%s/%s", id.Kubernetes, id.Workload, id.Route) }
+func (id CellID) String() string {
+	return fmt.Sprintf("%s/%s/%s", id.Kubernetes, id.Workload, id.Route)
+}
 
 // Header is the first record of a history.
 type Header struct {

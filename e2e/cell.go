@@ -1,0 +1,140 @@
+package e2e
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"kindsoak/chaos"
+	"kindsoak/internal/observe"
+	"kindsoak/internal/route"
+	"kindsoak/results/history"
+	"kindsoak/workloads"
+)
+
+// maxClockStep is far below the length of the windows being measured.
+const maxClockStep = 100 * time.Millisecond
+
+// cell measures one workload over one route.
+type cell struct {
+	*batch
+	cellPlan
+
+	history *history.Writer
+	watch   *observe.Cell
+	target  chaos.Target
+	traffic *traffic
+
+	faults, requests, failed atomic.Int64
+}
+
+// run returns an error only if the history cannot be written. Every other failure goes into it.
+func (c *cell) run(parent context.Context) error {
+	ready := sync.OnceFunc(c.settingUp.Done)
+	defer ready()
+	var err error
+	if c.history, err = history.Create(c.options.Out, c.header()); err != nil {
+		return err
+	}
+	ctx, abort := context.WithCancelCause(parent)
+	defer abort(nil)
+
+	err = c.setUp(ctx, abort)
+	ready()
+	var end history.End
+	if err == nil {
+		c.settingUp.Wait()
+		end.Planned, err = c.traffic.during(ctx, abort, c.injectAll)
+	}
+	if step := c.observer.Clock.Step(); err == nil && step > maxClockStep {
+		err = fmt.Errorf("the machine's clock jumped by %s", step.Round(time.Millisecond))
+	}
+	switch {
+	case errors.Is(err, workloads.ErrSettingDropped):
+		end.Skipped = err.Error()
+	case err != nil && parent.Err() != nil:
+		c.note(history.Event{Kind: history.Problem, Detail: "the run was interrupted"})
+	case err != nil:
+		err = cmp.Or(context.Cause(ctx), err)
+		c.note(history.Event{Kind: history.Problem, Detail: err.Error()})
+		c.progress.Say(fmt.Sprintf("%s: %v", c.id, err))
+	default:
+		c.progress.Say(fmt.Sprintf("%s: %d faults, %d of %d requests failed", c.id, c.faults.Load(), c.failed.Load(), c.requests.Load()))
+	}
+	end.At = c.observer.Clock.Now()
+	return c.history.Close(end)
+}
+
+func (c *cell) setUp(ctx context.Context, abort func(error)) error {
+	ctx, cancel := context.WithTimeout(ctx, c.Patience())
+	defer cancel()
+	cluster := c.site.cluster
+	namespace, err := cluster.NewNamespace(ctx)
+	if err != nil {
+		return err
+	}
+	if c.watch, err = c.observer.Watch(namespace, workloads.Selector, c.history.Event, abort); err != nil {
+		return err
+	}
+	objects := c.Spec.Objects(c.site.images)
+	c.Proxies.Adapt(c.id.Route, objects.Service)
+	if err := objects.Create(ctx, cluster.Client, namespace); err != nil {
+		return err
+	}
+	c.target = chaos.Target{
+		Client: cluster.Client, Namespace: namespace, Deployment: workloads.Name, Selector: workloads.Selector,
+		DrainGrace: c.Faults.DrainGrace, Note: c.note,
+	}
+	if c.Revision != nil {
+		c.target.Revision = &c.Revision.Objects(c.site.images).Deployment.Spec.Template.Spec
+	}
+	if c.traffic, err = c.startGenerator(ctx, namespace); err != nil {
+		return err
+	}
+	if err := c.target.AwaitSettled(ctx); err != nil {
+		return fmt.Errorf("before any fault: %w", err)
+	}
+	c.traffic.path, err = c.Proxies.Open(ctx, c.id.Route, route.Site{
+		Cluster: cluster, Observer: c.observer, Watch: c.watch, Service: objects.Service, Images: c.site.images, Timeout: c.Load.Timeout,
+	})
+	return err
+}
+
+// note records what the harness itself does.
+func (c *cell) note(event history.Event) {
+	event.At, event.Source = c.observer.Clock.Now(), history.FromHarness
+	c.history.Event(event)
+}
+
+func (c *cell) routeLag() time.Duration {
+	return c.Proxies.Lag(c.id.Route, c.cluster.KubeProxy.MinSyncPeriod)
+}
+
+func (c *cell) header() history.Header {
+	return history.Header{
+		CellID: c.id, Start: c.observer.Clock.Start.UTC(), Expect: c.Expect.On(c.version), RouteLag: history.MicrosOf(c.routeLag()),
+		Conditions: history.Conditions{
+			Rate: c.Load.Rate, Method: c.Load.Method, Path: c.Load.Path, Timeout: c.Load.Timeout.String(),
+			ProxyMode: c.cluster.KubeProxy.Mode, MinSyncPeriod: c.cluster.KubeProxy.MinSyncPeriod.String(),
+			FeatureGates: c.cluster.Gates(), RouteSettings: c.Proxies.Describe(c.id.Route),
+			Workers: c.cluster.Workers, Replicas: c.Spec.Replicas, CellsSharing: c.size,
+			FaultMix: c.Faults.Mix.String(), FaultGap: fmt.Sprintf("%s-%s", c.Faults.Gap.Min, c.Faults.Gap.Max),
+			CPUs: c.engine.CPUs, NodeImage: string(c.site.cluster.Spec.Image.Origin),
+		},
+	}
+}
+
+func (c *cell) status() string {
+	if c.requests.Load() == 0 {
+		return c.id.Workload + " starting"
+	}
+	of := ""
+	if c.options.Duration == 0 {
+		of = fmt.Sprintf("/%d", c.Faults.Count)
+	}
+	return fmt.Sprintf("%s fault %d%s, %d failed", c.id.Workload, c.faults.Load(), of, c.failed.Load())
+}

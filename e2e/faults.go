@@ -1,0 +1,125 @@
+package e2e
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"kindsoak/chaos"
+	"kindsoak/results/history"
+)
+
+const (
+	// cleanStretch is how long requests must succeed before a fault is over.
+	cleanStretch = 500 * history.Millisecond
+	// routeSlack covers a route's own work, after the longest that it waits.
+	routeSlack = 250 * history.Millisecond
+	// quietPatience bounds the wait for a clean stretch, which some applications never give.
+	quietPatience = 30 * time.Second
+	localPoll     = 25 * time.Millisecond
+)
+
+// injectAll runs the control window and then the schedule.
+func (c *cell) injectAll(ctx context.Context) error {
+	if err := sleep(ctx, c.Faults.Control); err != nil {
+		return err
+	}
+	began := time.Now()
+	schedule := chaos.Schedule{Seed: c.options.Seed, Mix: c.Faults.Mix, MinGap: c.Faults.Gap.Min, MaxGap: c.Faults.Gap.Max}
+	for step := range schedule.Steps() {
+		settled, err := c.fault(ctx, step)
+		finished := c.faults.Load() >= int64(c.Faults.Count)
+		if c.options.Duration > 0 {
+			finished = time.Since(began) >= c.options.Duration
+		}
+		// A further fault on a workload that is still broken would measure this one again.
+		if err != nil || finished || !settled {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cell) deadline() time.Duration { return cmp.Or(c.Faults.Deadline, c.Patience()) }
+
+// fault follows one fault to its end, and reports whether the workload is whole again.
+func (c *cell) fault(ctx context.Context, step chaos.Step) (bool, error) {
+	if err := sleep(ctx, step.Gap); err != nil {
+		return false, err
+	}
+	var healthy *corev1.PodTemplateSpec
+	if step.Kind == history.Redeploy && c.Revision != nil {
+		healthy = &c.Spec.Objects(c.site.images).Deployment.Spec.Template
+	}
+	if err := c.inject(ctx, step); err != nil {
+		return false, fmt.Errorf("fault %d (%s) could not be injected: %w", c.faults.Load(), step.Kind, err)
+	}
+	settled, err := c.settle(ctx, c.deadline())
+	if err == nil && healthy != nil {
+		c.note(history.Event{Kind: history.Restoring})
+		bounded, cancel := context.WithTimeout(ctx, c.Patience())
+		defer cancel()
+		if err = c.target.RollBack(bounded, *healthy); err == nil {
+			settled, err = c.settle(ctx, c.Patience())
+		}
+	}
+	return settled, err
+}
+
+func (c *cell) inject(ctx context.Context, step chaos.Step) error {
+	endTurn, err := c.takeTurn(ctx, step.Kind)
+	defer endTurn()
+	if err != nil {
+		return err
+	}
+	bounded, cancel := context.WithTimeout(ctx, c.deadline())
+	defer cancel()
+	c.faults.Add(1)
+	c.note(history.Event{Kind: history.FaultStart, Fault: step.Kind})
+	switch err := c.target.Inject(bounded, step); {
+	case errors.Is(err, chaos.ErrDrainExpired):
+		c.note(history.Event{Kind: history.DrainExpired})
+	case err != nil:
+		return err
+	default:
+		c.note(history.Event{Kind: history.FaultInjected})
+	}
+	return nil
+}
+
+// settle waits for the pods, and then for the traffic.
+func (c *cell) settle(ctx context.Context, deadline time.Duration) (bool, error) {
+	bounded, cancel := context.WithTimeout(ctx, deadline)
+	defer cancel()
+	err := c.target.AwaitSettled(bounded)
+	if errors.Is(err, chaos.ErrUnsettled) {
+		c.note(history.Event{Kind: history.SettleExpired, Detail: err.Error()})
+		return false, c.awaitQuiet(ctx)
+	}
+	if err != nil {
+		return false, fmt.Errorf("following fault %d: %w", c.faults.Load(), err)
+	}
+	// A process can outlive its pod's object.
+	err = wait.PollUntilContextTimeout(ctx, localPoll, c.Patience(), true, func(context.Context) (bool, error) { return c.watch.Lingering() == "", nil })
+	if err != nil {
+		return false, fmt.Errorf("the runtime never reported the exit of pod %s: %w", c.watch.Lingering(), err)
+	}
+	c.note(history.Event{Kind: history.FaultSettled})
+	return true, c.awaitQuiet(ctx)
+}
+
+// awaitQuiet waits until the route has caught up and requests succeed, so that no failure spills into the next fault.
+func (c *cell) awaitQuiet(ctx context.Context) error {
+	lag := history.MicrosOf(c.routeLag())
+	// Errors that never stop are a result, so the time-out is not an error.
+	_ = wait.PollUntilContextTimeout(ctx, localPoll, c.routeLag()+c.Load.Timeout+quietPatience, true, func(context.Context) (bool, error) {
+		complete, lastFailure := c.traffic.progress()
+		return complete >= max(c.watch.LastChange()+lag+routeSlack, lastFailure+cleanStretch), nil
+	})
+	return ctx.Err()
+}

@@ -1,0 +1,70 @@
+// Package e2e runs suites on real kind clusters, for the command and for `go test` alike.
+// A run only writes histories; package results judges them.
+package e2e
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"time"
+
+	"kindsoak/internal/suite"
+)
+
+// Options describe a run. Each field that is set overrides the suite.
+type Options struct {
+	// Suite is the name of a built-in suite, or the path of a file.
+	Suite      string
+	Kubernetes []string
+	// Workloads narrows the run. A workload's name also selects all that its matrix expands to.
+	Workloads []string
+	Seed      uint64
+	// Faults is the count for each cell. It excludes Duration, which is how long each cell goes on.
+	Faults   int
+	Duration time.Duration
+	// Shard, from 1 to Shards, selects a part of the cells. Zero for both means all.
+	Shard, Shards int
+
+	// Out is the run's folder, which must be missing or empty.
+	Out string
+	// NodeImage is the user's own node image. "{version}" in it stands for a version such as v1.34.3.
+	NodeImage string
+	// NodeRepository is a mirror of kindest/node.
+	NodeRepository string
+	// Keep leaves the clusters running for the next run.
+	Keep bool
+	// Progress may be nil.
+	Progress io.Writer
+}
+
+//go:embed suites/*.yaml
+var builtIn embed.FS
+
+// Suites returns the names of the built-in suites.
+func Suites() []string {
+	files, _ := fs.Glob(builtIn, "suites/*.yaml") // The pattern is well-formed.
+	for i, file := range files {
+		files[i] = strings.TrimSuffix(path.Base(file), ".yaml")
+	}
+	return files
+}
+
+func readSuite(name string) (suite.Suite, error) {
+	file, err := builtIn.Open("suites/" + name + ".yaml")
+	if err != nil {
+		file, err = os.Open(name)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return suite.Suite{}, fmt.Errorf("suite %q is neither a file nor built in (%s)", name, strings.Join(Suites(), ", "))
+	}
+	if err != nil {
+		return suite.Suite{}, err
+	}
+	defer func() { _ = file.Close() }()
+	return suite.Read(name, file)
+}

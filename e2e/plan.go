@@ -1,0 +1,188 @@
+package e2e
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"kindsoak/internal/kubeversion"
+	"kindsoak/internal/suite"
+	"kindsoak/results/history"
+)
+
+const (
+	maxCells    = 1000
+	maxDuration = 72 * time.Hour
+	// maxSeed is the largest number that every reader of JSON keeps exact.
+	maxSeed = 1<<53 - 1
+)
+
+// Plan is a run whose input has been checked.
+type Plan struct {
+	options Options
+	cluster suite.Cluster
+	batches []batchPlan
+}
+
+// batchPlan is the cells that share a cluster at one time.
+type batchPlan struct {
+	version kubeversion.Version
+	cells   []cellPlan
+}
+
+type cellPlan struct {
+	suite.Workload
+	id history.CellID
+	// unsupported is why the version cannot run the cell, or "".
+	unsupported string
+}
+
+// NewPlan reads the suite and checks the options. It starts nothing, and each of its errors is one of input.
+func NewPlan(options Options) (*Plan, error) {
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	s, err := readSuite(options.Suite)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := options.apply(s.Workloads)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{options: options, cluster: s.Cluster}
+	p.divide(chosen)
+	if cells := len(p.Cells()); cells > maxCells {
+		return nil, fmt.Errorf("%s: versions × workloads × routes come to %d cells, and a run may have at most %d", options.Suite, cells, maxCells)
+	}
+	if options.Shards > 0 {
+		// Whole batches, so that a cell has the same neighbours as in an undivided run.
+		p.batches = p.batches[len(p.batches)*(options.Shard-1)/options.Shards : len(p.batches)*options.Shard/options.Shards]
+	}
+	return p, nil
+}
+
+func (o Options) check() error {
+	switch {
+	case o.Faults < 0 || o.Faults > suite.MaxFaults:
+		return fmt.Errorf("the number of faults must be from 1 to %d", suite.MaxFaults)
+	case o.Duration < 0 || o.Duration > maxDuration:
+		return fmt.Errorf("the duration must be positive, and at most %s", maxDuration)
+	case o.Faults > 0 && o.Duration > 0:
+		return errors.New("give a number of faults or a duration, not both")
+	case o.Seed > maxSeed:
+		return fmt.Errorf("the seed must be at most %d", uint64(maxSeed))
+	case o.Shard < min(1, o.Shards) || o.Shard > o.Shards || o.Shards < 0 || o.Shards > maxCells:
+		return fmt.Errorf("there is no shard %d/%d: they count from 1, and there are at most %d", o.Shard, o.Shards, maxCells)
+	case o.Out == "":
+		return errors.New("a run needs a folder to write to")
+	}
+	entries, err := os.ReadDir(o.Out)
+	if len(entries) > 0 {
+		return fmt.Errorf("%s is not empty, and a run never overwrites: choose another folder", o.Out)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// apply returns the chosen workloads, with the options laid over them.
+func (o Options) apply(all []suite.Workload) ([]suite.Workload, error) {
+	var versions []kubeversion.Version
+	for _, text := range o.Kubernetes {
+		version, err := kubeversion.Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		versions = append(versions, version)
+	}
+	var chosen []suite.Workload
+	var names, known []string
+	for _, w := range all {
+		names, known = append(names, w.Name), append(known, w.Name, w.Family)
+		if len(versions) > 0 {
+			w.Kubernetes = versions
+		}
+		w.Faults.Count = cmp.Or(o.Faults, w.Faults.Count)
+		if len(o.Workloads) == 0 || slices.Contains(o.Workloads, w.Name) || slices.Contains(o.Workloads, w.Family) {
+			chosen = append(chosen, w)
+		}
+	}
+	for _, name := range o.Workloads {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("%s has no workload %q (it has %s)", o.Suite, name, strings.Join(names, ", "))
+		}
+	}
+	return chosen, nil
+}
+
+// divide depends on the suite alone, and never on the machine's load: neighbours widen each other's loss windows.
+func (p *Plan) divide(workloads []suite.Workload) {
+	var versions []kubeversion.Version
+	for _, w := range workloads {
+		versions = append(versions, w.Kubernetes...)
+	}
+	slices.SortFunc(versions, kubeversion.Version.Compare)
+	for _, version := range slices.Compact(versions) {
+		var cells []cellPlan
+		for _, w := range workloads {
+			for _, route := range w.Routes {
+				if slices.Contains(w.Kubernetes, version) {
+					id := history.CellID{Kubernetes: version.String(), Workload: w.Name, Route: route}
+					cells = append(cells, cellPlan{w, id, p.unsupported(w, version)})
+				}
+			}
+		}
+		for batch := range slices.Chunk(cells, p.cluster.CellsAtOnce) {
+			p.batches = append(p.batches, batchPlan{version, batch})
+		}
+	}
+}
+
+func (p *Plan) unsupported(w suite.Workload, version kubeversion.Version) string {
+	reason := cmp.Or(p.cluster.Unsupported(version), w.Spec.Unsupported(version.Minor, p.cluster.FeatureGates))
+	if reason == "" && w.Revision != nil {
+		return w.Revision.Unsupported(version.Minor, p.cluster.FeatureGates)
+	}
+	return reason
+}
+
+// runnable returns the cells that the version supports.
+func (b batchPlan) runnable() []cellPlan {
+	return slices.DeleteFunc(slices.Clone(b.cells), func(cell cellPlan) bool { return cell.unsupported != "" })
+}
+
+// Cells returns the run's cells, in the order in which they run.
+func (p *Plan) Cells() []history.CellID {
+	var ids []history.CellID
+	for _, batch := range p.batches {
+		for _, cell := range batch.cells {
+			ids = append(ids, cell.id)
+		}
+	}
+	return ids
+}
+
+// replay returns the arguments of the command that repeats all shards of the run.
+func (o Options) replay() []string {
+	args := []string{"run", o.Suite, "--seed", strconv.FormatUint(o.Seed, 10)}
+	add := func(set bool, flag, value string) {
+		if set {
+			args = append(args, flag, value)
+		}
+	}
+	add(len(o.Kubernetes) > 0, "--k8s", strings.Join(o.Kubernetes, ","))
+	add(len(o.Workloads) > 0, "--workload", strings.Join(o.Workloads, ","))
+	add(o.Faults > 0, "--faults", strconv.Itoa(o.Faults))
+	add(o.Duration > 0, "--duration", o.Duration.String())
+	add(o.NodeImage != "", "--node-image", o.NodeImage)
+	add(o.NodeRepository != "", "--node-repository", o.NodeRepository)
+	return args
+}

@@ -1,0 +1,68 @@
+package e2e
+
+import (
+	"context"
+	"slices"
+
+	"kindsoak/internal/bundle"
+	"kindsoak/internal/cluster"
+	"kindsoak/internal/kubeversion"
+	"kindsoak/internal/podimage"
+	"kindsoak/results/history"
+	"kindsoak/workloads"
+)
+
+// site is a cluster that holds the images that its cells need.
+type site struct {
+	cluster *cluster.Cluster
+	images  workloads.Images
+}
+
+// prepare returns the cluster, if it got one, even with an error.
+func (r runner) prepare(ctx context.Context, version kubeversion.Version, cells []cellPlan) (site, error) {
+	var s site
+	agent, err := bundle.Agent(ctx, r.engine.Arch())
+	if err != nil {
+		return s, err
+	}
+	var archives []podimage.Archive
+	for _, need := range []struct {
+		software podimage.Software
+		ref      *string
+		usedBy   func(cellPlan) bool
+	}{
+		{podimage.HAProxy, &s.images.HAProxy, func(c cellPlan) bool {
+			return c.id.Route != history.Service || c.has(func(s workloads.Spec) bool { return s.Sidecar.Type != workloads.NoSidecar })
+		}},
+		{podimage.Httpd, &s.images.Httpd, runs(workloads.Httpd)},
+		{podimage.Etcd, &s.images.Etcd, runs(workloads.Etcd)},
+	} {
+		if slices.ContainsFunc(cells, need.usedBy) {
+			archive, err := need.software.Fetch(ctx, r.engine.Arch(), r.progress.Say)
+			if err != nil {
+				return s, err
+			}
+			*need.ref, archives = archive.Ref, append(archives, archive)
+		}
+	}
+
+	if s.cluster, err = r.startCluster(ctx, version); err != nil {
+		return s, err
+	}
+	for _, archive := range archives {
+		if err := archive.Load(ctx, s.cluster); err != nil {
+			return s, err
+		}
+	}
+	s.images.Target, err = podimage.LoadTarget(ctx, s.cluster, r.engine.Arch(), agent)
+	return s, err
+}
+
+func runs(app workloads.App) func(cellPlan) bool {
+	return func(c cellPlan) bool { return c.has(func(s workloads.Spec) bool { return s.App == app }) }
+}
+
+// has reports whether either of the cell's revisions passes the test.
+func (c cellPlan) has(test func(workloads.Spec) bool) bool {
+	return test(c.Spec) || c.Revision != nil && test(*c.Revision)
+}

@@ -1,0 +1,178 @@
+package e2e
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/netip"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kindsoak/internal/agent"
+	"kindsoak/internal/load"
+	"kindsoak/internal/route"
+	"kindsoak/results/history"
+)
+
+const (
+	// tracePatience is how long a result waits for the news of where its connection went.
+	tracePatience = time.Second
+	flushEvery    = 500 * time.Millisecond
+	// silenceLimit is how long a generator that reports ten times a second may say nothing.
+	silenceLimit = 30 * time.Second
+)
+
+// traffic drives a cell's generator, and writes its results to the history.
+type traffic struct {
+	cell   *cell
+	pod    *corev1.Pod
+	client netip.Addr
+	path   route.Path
+
+	untraced              []heldResult
+	complete, lastFailure atomic.Int64
+}
+
+type heldResult struct {
+	load.Result
+	arrived time.Time
+}
+
+// loadDeadline is the longest that the cell can last, and so the generator's own limit.
+func (c *cell) loadDeadline() time.Duration {
+	// A fault may wait for each neighbour's drain, and is followed through up to four waits of its own.
+	fault := c.Faults.Gap.Max + time.Duration(c.size+3)*max(c.deadline(), c.Patience()) + 2*(c.routeLag()+c.Load.Timeout+quietPatience)
+	if c.options.Duration > 0 {
+		return c.Faults.Control + c.options.Duration + fault
+	}
+	return c.Faults.Control + time.Duration(min(float64(c.Faults.Count)*float64(fault), float64(maxDuration)))
+}
+
+func (c *cell) startGenerator(ctx context.Context, namespace string) (*traffic, error) {
+	idle := []string{agent.Path, agent.RoleAfter, (c.loadDeadline() + time.Hour).String()}
+	pod, err := c.site.cluster.RunHelper(ctx, namespace, "kindsoak-load", corev1.PodSpec{
+		Containers: []corev1.Container{{Name: "load", Image: c.site.images.Target, Command: idle}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	client, err := netip.ParseAddr(pod.Status.PodIP)
+	return &traffic{cell: c, pod: pod, client: client}, err
+}
+
+func (t *traffic) plan() load.Plan {
+	c := t.cell
+	header := http.Header{}
+	for name, value := range c.Load.Headers {
+		header.Set(name, value)
+	}
+	return load.Plan{
+		URL: "http://" + t.path.Address.String() + c.Load.Path, Method: c.Load.Method, Header: header, Body: []byte(c.Load.Body),
+		Rate: c.Load.Rate, Timeout: c.Load.Timeout, Deadline: c.loadDeadline(),
+		CleanFor: time.Second, Patience: 30*time.Second + 2*c.routeLag() + 2*c.Load.Timeout + c.Spec.WarmUp.BeforeListen + c.Spec.WarmUp.AfterListen,
+	}
+}
+
+// during sends load for as long as work runs, and returns the number of requests that were due.
+func (t *traffic) during(ctx context.Context, abort func(error), work func(context.Context) error) (map[history.Mode]int64, error) {
+	plan := t.plan()
+	silent := time.AfterFunc(plan.Patience+plan.Timeout+silenceLimit, func() { abort(errors.New("the generator fell silent")) })
+	defer silent.Stop()
+	generator, err := load.Connect(ctx, func(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) error {
+		return t.cell.site.cluster.Exec(ctx, t.pod, stdin, stdout, stderr, agent.Path, agent.RoleLoad)
+	}, plan)
+	if err != nil {
+		return nil, err
+	}
+	if err := generator.Begin(); err != nil {
+		return nil, err
+	}
+	var stopping atomic.Bool
+	worked := make(chan error, 1)
+	go func() {
+		err := work(ctx)
+		stopping.Store(true)
+		generator.Stop()
+		worked <- err
+	}()
+	planned, err := t.record(generator, func() { silent.Reset(silenceLimit) })
+	if err == nil && !stopping.Load() {
+		err = errors.New("the generator stopped before the last fault was over")
+	}
+	if err != nil {
+		abort(err)
+	}
+	// A drain must get to uncordon, even after a failure.
+	return planned, cmp.Or(<-worked, err)
+}
+
+func (t *traffic) record(generator *load.Generator, heard func()) (map[history.Mode]int64, error) {
+	c := t.cell
+	defer func() {
+		for t.writeTraced(); len(t.untraced) > 0; t.writeTraced() {
+			time.Sleep(localPoll)
+		}
+	}()
+	for flushed := time.Now(); ; {
+		message, err := generator.Next()
+		if err != nil {
+			return nil, err
+		}
+		heard()
+		for _, result := range message.Results {
+			t.untraced = append(t.untraced, heldResult{result, time.Now()})
+			if c.requests.Add(1); result.Outcome.Failed() {
+				c.failed.Add(1)
+				t.lastFailure.Store(max(t.lastFailure.Load(), int64(c.observer.Clock.At(result.Sent))))
+			}
+		}
+		t.complete.Store(int64(c.observer.Clock.At(message.Complete)))
+		t.writeTraced()
+		if busy := message.Busy; busy != nil {
+			c.history.Health(history.Health{At: c.observer.Clock.At(busy.At), BusyPercent: busy.Percent})
+		}
+		if time.Since(flushed) >= flushEvery {
+			flushed, err = time.Now(), c.history.Flush()
+		}
+		if err != nil || message.Planned != nil {
+			return message.Planned, err
+		}
+	}
+}
+
+// progress returns the time before which every request has ended, and when the last failed one was sent.
+func (t *traffic) progress() (complete, lastFailure history.Micros) {
+	return history.Micros(t.complete.Load()), history.Micros(t.lastFailure.Load())
+}
+
+func (t *traffic) writeTraced() {
+	t.untraced = slices.DeleteFunc(t.untraced, func(held heldResult) bool {
+		request := history.Request{
+			Mode: held.Mode, Sent: t.cell.observer.Clock.At(held.Sent), Latency: history.MicrosOf(held.Latency), Lag: history.MicrosOf(held.Lag),
+			Outcome: held.Outcome, Connection: held.Connection, Replays: held.Replays, AnsweredBy: held.AnsweredBy,
+		}
+		if t.path.Trace == nil {
+			request.RoutedTo = history.Destination(held.RoutedTo)
+		} else {
+			request.RoutedTo, request.CutBy = t.trace(held.Last), t.trace(held.First)
+			_, onlyNode := request.RoutedTo.Node()
+			if (request.RoutedTo == "" || onlyNode) && time.Since(held.arrived) < tracePatience {
+				return false
+			}
+		}
+		t.cell.history.Request(request)
+		return true
+	})
+}
+
+func (t *traffic) trace(socket load.Socket) history.Destination {
+	if socket.Port == 0 {
+		return ""
+	}
+	return t.path.Trace(netip.AddrPortFrom(t.client, socket.Port), socket.Dialed)
+}

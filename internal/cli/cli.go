@@ -1,0 +1,88 @@
+// Package cli is the kindsoak command.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+
+	"kindsoak/results"
+)
+
+// ExitCode is what the command ends with.
+type ExitCode int
+
+// The exit codes.
+const (
+	ExitPass        ExitCode = 0
+	ExitFail        ExitCode = 1
+	ExitUsage       ExitCode = 2
+	ExitCannotTell  ExitCode = 3
+	ExitInterrupted ExitCode = 130
+)
+
+// exit ends a command with a code other than ExitUsage, which is that of any other error.
+type exit struct {
+	code ExitCode
+	// cause is nil if the output has said it all.
+	cause error
+}
+
+func (e *exit) Error() string { return fmt.Sprintf("exit %d: %v", e.code, e.cause) }
+
+func cannotTell(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return &exit{ExitCannotTell, cause}
+}
+
+func exitFor(verdict results.Verdict) error {
+	switch verdict {
+	case results.Pass:
+		return nil
+	case results.Fail:
+		return &exit{code: ExitFail}
+	default:
+		return &exit{code: ExitCannotTell}
+	}
+}
+
+// Run runs the command. Results go to stdout, and all else to stderr.
+func Run(ctx context.Context, stdout, stderr io.Writer, args []string) ExitCode {
+	root := &cobra.Command{
+		Use:   "kindsoak",
+		Short: "Measure whether clients notice when pods are deleted, drained and redeployed",
+		Long: `kindsoak starts real kind clusters, sends load while it disrupts pods, and explains each failed request.
+
+Exit codes: 0 pass; 1 an expectation missed, or a regression; 2 bad usage or input;
+3 could not tell; 130 interrupted.`,
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	root.AddCommand(runCommand(), reportCommand(), doctorCommand(), cleanCommand(), versionCommand())
+	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read the process's own.
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return ExitPass
+	}
+	ending := &exit{ExitUsage, err}
+	_ = errors.As(err, &ending)
+	if ending.cause != nil {
+		_, _ = fmt.Fprintln(stderr, "kindsoak:", ending.cause)
+	}
+	if ctx.Err() != nil {
+		return ExitInterrupted
+	}
+	return ending.code
+}
+
+// client-go logs what it also returns as errors, and would garble the progress line.
+func init() { klog.SetLogger(logr.Discard()) }

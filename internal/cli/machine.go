@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"fmt"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+	kindversion "sigs.k8s.io/kind/pkg/cmd/kind/version"
+
+	"kindsoak/internal/cluster"
+	"kindsoak/internal/doctor"
+	"kindsoak/results/history"
+)
+
+func doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "doctor", Short: "Check that this machine can run clusters", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var verdict error
+			for _, check := range doctor.Examine(cmd.Context()) {
+				cmd.Printf("%-8s %-18s %s\n", check.State, check.Name, check.Found)
+				if check.Remedy != "" {
+					cmd.Printf("%27s remedy: %s\n", "", check.Remedy)
+				}
+				if check.State == doctor.Failed {
+					verdict = &exit{code: ExitCannotTell}
+				}
+			}
+			return verdict
+		},
+	}
+}
+
+func cleanCommand() *cobra.Command {
+	var kept bool
+	cmd := &cobra.Command{
+		Use: "clean", Short: "Delete the clusters that killed runs left", Args: cobra.NoArgs,
+		Long: "Delete the clusters that killed runs left. Those of live runs, and all that kindsoak did not create, are never touched.",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			deleted, spared, err := cluster.Clean(cmd.Context(), kept)
+			for _, name := range deleted {
+				cmd.Println("deleted", name)
+			}
+			for _, name := range spared {
+				cmd.Println("spared", name+", which was kept on purpose: --kept deletes it")
+			}
+			if err == nil && len(deleted)+len(spared) == 0 {
+				cmd.Println("nothing to clean")
+			}
+			return cannotTell(err)
+		},
+	}
+	cmd.Flags().BoolVar(&kept, "kept", false, "also delete the clusters that --keep left")
+	return cmd
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			version := "(unknown)"
+			if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+				version = build.Main.Version
+			}
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "kindsoak %s, kind %s, history format %d\n", version, kindversion.Version(), history.FormatVersion)
+			return cannotTell(err)
+		},
+	}
+}

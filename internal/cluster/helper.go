@@ -1,0 +1,61 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/tools/remotecommand"
+)
+
+const helperTimeout = 2 * time.Minute
+
+// RunHelper starts one of the harness's own pods on the control plane, and returns it once it runs.
+// It is never restarted, since a restart would hide a broken measurement.
+func (c *Cluster) RunHelper(ctx context.Context, namespace, name string, spec corev1.PodSpec) (*corev1.Pod, error) {
+	spec.NodeName, spec.RestartPolicy, spec.TerminationGracePeriodSeconds = c.ControlPlane().Name, corev1.RestartPolicyNever, new(int64(1))
+	spec.AutomountServiceAccountToken = new(spec.ServiceAccountName != "")
+	pods := c.Client.CoreV1().Pods(namespace)
+	pod, err := pods.Create(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec}, metav1.CreateOptions{})
+	if err == nil {
+		err = wait.PollUntilContextTimeout(ctx, 150*time.Millisecond, helperTimeout, false, func(ctx context.Context) (bool, error) {
+			if pod, err = pods.Get(ctx, name, metav1.GetOptions{}); err != nil {
+				return false, err
+			}
+			return pod.Status.Phase == corev1.PodRunning && pod.Status.PodIP != "", c.crashOf(ctx, pod)
+		})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("starting %s: %w", name, err)
+	}
+	return pod, nil
+}
+
+func (c *Cluster) crashOf(ctx context.Context, pod *corev1.Pod) error {
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if ended := status.State.Terminated; ended != nil && ended.ExitCode != 0 {
+			said, err := c.Client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{Container: status.Name, TailLines: new(int64(4))}).DoRaw(ctx)
+			return errors.Join(fmt.Errorf("%s exited with code %d: %s%s", status.Name, ended.ExitCode, ended.Message, said), err)
+		}
+	}
+	return nil
+}
+
+// Exec runs a command in a pod that has one container, until it ends.
+func (c *Cluster) Exec(ctx context.Context, pod *corev1.Pod, stdin io.Reader, stdout, stderr io.Writer, command ...string) error {
+	request := c.Client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("exec").
+		VersionedParams(&corev1.PodExecOptions{Command: command, Stdin: true, Stdout: true, Stderr: true}, scheme.ParameterCodec)
+	// Before Kubernetes 1.30, only SPDY can close standard input.
+	executor, err := remotecommand.NewSPDYExecutor(c.Config, "POST", request.URL())
+	if err != nil {
+		return err
+	}
+	return executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdin: stdin, Stdout: stdout, Stderr: stderr})
+}

@@ -1,0 +1,65 @@
+package observe
+
+import (
+	"net/netip"
+	"strings"
+	"sync"
+	"time"
+)
+
+var trackConnections = []string{
+	"conntrack", "--event", "--event-mask", "NEW", "--proto", "tcp", "--output", "timestamp", "--buffer-size", "8388608",
+}
+
+// flows remembers to which address the kernel translated each new connection.
+// That names the pod behind a request that got no answer, whatever the application.
+type flows struct {
+	mu sync.Mutex
+	// A source's ports are finite and each keeps only its latest flow, which bounds the map.
+	byDestination map[netip.AddrPort]map[netip.AddrPort]flow
+}
+
+type flow struct {
+	at     time.Time
+	behind netip.Addr
+}
+
+// onLine reads "[1767225600.123456] [NEW] tcp 6 120 SYN_SENT src= dst= sport= dport= [UNREPLIED] src= ...".
+func (f *flows) onLine(line string) {
+	var values []string
+	for word := range strings.FieldsSeq(line) {
+		if _, value, ok := strings.Cut(word, "="); ok {
+			values = append(values, value)
+		}
+	}
+	if len(values) < 5 {
+		return
+	}
+	stamp, _, _ := strings.Cut(strings.TrimPrefix(line, "["), "]")
+	// conntrack pads the microseconds with spaces, on the right.
+	seconds, micros, _ := strings.Cut(strings.TrimSpace(stamp), ".")
+	at, ok := parseUnix(seconds + strings.Repeat("0", max(0, 6-len(micros))) + micros)
+	from, _ := netip.ParseAddrPort(values[0] + ":" + values[2])
+	to, _ := netip.ParseAddrPort(values[1] + ":" + values[3])
+	behind, _ := netip.ParseAddr(values[4])
+	if !ok || behind == to.Addr() {
+		return
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.byDestination == nil {
+		f.byDestination = map[netip.AddrPort]map[netip.AddrPort]flow{}
+	}
+	if f.byDestination[to] == nil {
+		f.byDestination[to] = map[netip.AddrPort]flow{}
+	}
+	f.byDestination[to][from] = flow{at, behind}
+}
+
+func (f *flows) find(from, to netip.AddrPort, opened time.Time) (netip.Addr, bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	found, ok := f.byDestination[to][from]
+	// An older flow is an earlier use of the same port.
+	return found.behind, ok && found.at.After(opened.Add(-time.Second))
+}

@@ -1,0 +1,106 @@
+package observe
+
+import (
+	"encoding/json"
+	"maps"
+	"strings"
+	"time"
+
+	"kindsoak/results/history"
+)
+
+var runtimeEvents = []string{"ctr", "--namespace", "k8s.io", "events"}
+
+// container holds back the runtime's events until the API has told whose they are.
+type container struct {
+	cell      *Cell
+	pod, name string
+	held      []history.Event
+	seen      history.Micros
+
+	started, exited bool
+}
+
+func (o *Observer) container(id string) *container {
+	if o.containers[id] == nil {
+		o.containers[id] = &container{seen: o.Clock.Now()}
+	}
+	return o.containers[id]
+}
+
+func (o *Observer) identify(id string, cell *Cell, pod, name string) {
+	c := o.container(id)
+	c.cell, c.pod, c.name = cell, pod, name
+	c.release()
+}
+
+func (c *container) release() {
+	for _, event := range c.held {
+		event.Pod, event.Container = c.pod, c.name
+		c.cell.record(event)
+	}
+	c.held = nil
+}
+
+func (o *Observer) onContainerEvent(id string, at time.Time, event history.Event) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	c := o.container(id)
+	c.started = c.started || event.Kind == history.Started
+	c.exited = c.exited || event.Kind == history.Exited
+	event.At, event.Source = o.Clock.At(at), history.FromRuntime
+	if c.held = append(c.held, event); c.cell != nil {
+		c.release()
+	}
+}
+
+func (o *Observer) onRuntimeLine(line string) {
+	if id, at, event, ok := parseRuntimeLine(line); ok {
+		o.onContainerEvent(id, at, event)
+	}
+}
+
+// parseRuntimeLine reads "2026-01-02 03:04:05.678 +0000 UTC k8s.io /tasks/exit {...}".
+func parseRuntimeLine(line string) (id string, at time.Time, event history.Event, ok bool) {
+	stamp, rest, _ := strings.Cut(line, " k8s.io /tasks/")
+	topic, body, _ := strings.Cut(rest, " ")
+	var task struct {
+		Container string `json:"container_id"`
+		Process   string `json:"id"`
+		Status    int    `json:"exit_status"`
+	}
+	at, err := time.Parse("2006-01-02 15:04:05.999999999 -0700 MST", stamp)
+	if err != nil || json.Unmarshal([]byte(body), &task) != nil {
+		return "", at, event, false
+	}
+	switch {
+	case topic == "start":
+		event.Kind = history.Started
+	case topic == "exit" && task.Process == task.Container: // Hooks and exec probes have ids of their own.
+		event = history.Event{Kind: history.Exited, ExitCode: task.Status}
+	}
+	return task.Container, at, event, event.Kind != ""
+}
+
+const forgetAfter = 300 * history.Second
+
+// sweep forgets what is long over, so that a soak's memory stays flat.
+func (o *Observer) sweep(now history.Micros) {
+	if now-o.swept < forgetAfter {
+		return
+	}
+	o.swept = now
+	running := map[string]bool{}
+	maps.DeleteFunc(o.containers, func(_ string, c *container) bool {
+		if c.cell == nil { // A pod's sandbox, or a container of no cell.
+			return now-c.seen > forgetAfter
+		}
+		running[c.pod] = running[c.pod] || c.started && !c.exited
+		return c.cell.pods[c.pod] == nil
+	})
+	for _, cell := range o.cells {
+		maps.DeleteFunc(cell.pods, func(name string, pod *podState) bool {
+			return pod.gone != 0 && now-pod.gone > forgetAfter && !running[name]
+		})
+	}
+}

@@ -1,0 +1,113 @@
+// Package progress shows what a long command is doing: live on a terminal, in plain lines elsewhere.
+package progress
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+)
+
+const plainEvery = 20 * time.Second
+
+// Printer is safe for concurrent use.
+type Printer struct {
+	out   io.Writer
+	began time.Time
+	// width is nil unless out is a terminal.
+	width func() int
+	done  chan struct{}
+
+	mu       sync.Mutex
+	status   func() string
+	lastLine time.Time
+	closed   bool
+}
+
+// New starts a Printer, which must be closed.
+func New(out io.Writer) *Printer {
+	p := &Printer{out: out, began: time.Now(), lastLine: time.Now(), done: make(chan struct{})}
+	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+		p.width = func() int {
+			if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 1 {
+				return width
+			}
+			return 80
+		}
+	}
+	go p.tick()
+	return p
+}
+
+// Say prints a line that stays.
+func (p *Printer) Say(text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.line(text)
+}
+
+// Show sets the source of the status line, or clears it with nil.
+func (p *Printer) Show(status func() string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.status = status
+}
+
+// Close removes the status line.
+func (p *Printer) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closed = true
+	close(p.done)
+	p.erase()
+}
+
+func (p *Printer) tick() {
+	ticker := time.NewTicker(500 * time.Millisecond)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-p.done:
+			return
+		case <-ticker.C:
+			p.refresh()
+		}
+	}
+}
+
+func (p *Printer) refresh() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	status := "working"
+	if p.status != nil {
+		status = p.status()
+	}
+	switch {
+	case p.closed:
+	case p.width != nil:
+		p.erase()
+		_, _ = fmt.Fprintf(p.out, "%.*s", p.width()-1, p.stamp()+status)
+	case time.Since(p.lastLine) >= plainEvery:
+		p.line(status)
+	}
+}
+
+func (p *Printer) line(text string) {
+	p.erase()
+	p.lastLine = time.Now()
+	_, _ = fmt.Fprintln(p.out, p.stamp()+text)
+}
+
+func (p *Printer) erase() {
+	if p.width != nil {
+		_, _ = io.WriteString(p.out, "\r\x1b[K")
+	}
+}
+
+func (p *Printer) stamp() string {
+	seconds := int(time.Since(p.began).Seconds())
+	return fmt.Sprintf("[%d:%02d] ", seconds/60, seconds%60)
+}

@@ -1,0 +1,82 @@
+package route
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/netip"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kindsoak/internal/agent"
+	"kindsoak/internal/agent/router"
+	"kindsoak/results/history"
+)
+
+const routerName = "kindsoak-router"
+
+func (r Router) open(ctx context.Context, site Site) (Path, error) {
+	namespace := site.Service.Namespace
+	if err := allowReadingEndpoints(ctx, site); err != nil {
+		return Path{}, fmt.Errorf("authorising the router: %w", err)
+	}
+	config, err := json.Marshal(router.Config{
+		Namespace: namespace, Service: site.Service.Name, Tick: r.Reload, Retries: r.Retries, ConnectTimeout: site.connectTimeout(),
+	})
+	if err != nil {
+		return Path{}, err
+	}
+	shared := []corev1.VolumeMount{{Name: "shared", MountPath: router.Dir}}
+	inRole := func(role string) corev1.Container {
+		return corev1.Container{
+			Name: role, Image: site.Images.Target, Command: []string{agent.Path, role}, VolumeMounts: shared,
+			Env: []corev1.EnvVar{{Name: agent.ConfigVariable, Value: string(config)}},
+		}
+	}
+	pod, err := site.Cluster.RunHelper(ctx, namespace, routerName, corev1.PodSpec{
+		ServiceAccountName: routerName,
+		// Published images of HAProxy have a user of their own, who must share the socket.
+		SecurityContext: &corev1.PodSecurityContext{RunAsUser: new(int64(0))},
+		InitContainers:  []corev1.Container{inRole(agent.RoleRouterInit)},
+		Containers: []corev1.Container{{
+			Name: "haproxy", Image: site.Images.HAProxy, VolumeMounts: shared,
+			Command: []string{"haproxy", "-W", "-db", "-S", router.MasterSocket, "-f", router.ConfigFile},
+		}, inRole(agent.RoleRouter)},
+		Volumes: []corev1.Volume{{Name: "shared", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}},
+	})
+	if err != nil {
+		return Path{}, err
+	}
+	site.Observer.FollowLog(pod, agent.RoleRouter, func(at time.Time, line string) {
+		var event history.Event
+		if json.Unmarshal([]byte(line), &event) != nil {
+			// The reloader prints nothing else unless it is giving up.
+			event = history.Event{Kind: history.Problem, Source: history.FromProxy, Detail: "the router failed: " + line}
+		}
+		site.Watch.Record(at, event)
+	})
+	ip, err := netip.ParseAddr(pod.Status.PodIP)
+	return Path{Address: netip.AddrPortFrom(ip, router.Port)}, err
+}
+
+func allowReadingEndpoints(ctx context.Context, site Site) error {
+	client, namespace := site.Cluster.Client, site.Service.Namespace
+	named := metav1.ObjectMeta{Name: routerName}
+	if _, err := client.CoreV1().ServiceAccounts(namespace).Create(ctx, &corev1.ServiceAccount{ObjectMeta: named}, metav1.CreateOptions{}); err != nil {
+		return err
+	}
+	role := &rbacv1.Role{ObjectMeta: named, Rules: []rbacv1.PolicyRule{
+		{APIGroups: []string{"discovery.k8s.io"}, Resources: []string{"endpointslices"}, Verbs: []string{"list"}},
+	}}
+	if _, err := client.RbacV1().Roles(namespace).Create(ctx, role, metav1.CreateOptions{}); err != nil {
+		return err
+	}
+	_, err := client.RbacV1().RoleBindings(namespace).Create(ctx, &rbacv1.RoleBinding{
+		ObjectMeta: named, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: routerName},
+		Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: routerName, Namespace: namespace}},
+	}, metav1.CreateOptions{})
+	return err
+}

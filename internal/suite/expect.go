@@ -1,0 +1,75 @@
+package suite
+
+import (
+	"fmt"
+	"slices"
+
+	"kindsoak/internal/kubeversion"
+	"kindsoak/internal/setting"
+	"kindsoak/results"
+	"kindsoak/results/history"
+)
+
+// Expect is what a suite asks of a workload.
+type Expect struct {
+	Outcome   Outcome          `yaml:",inline"`
+	ByVersion []VersionOutcome `yaml:"byVersion"`
+}
+
+// Outcome is history.Expectation as a suite writes it.
+type Outcome struct {
+	Loss     history.Loss        `yaml:"loss"`
+	Findings []history.FindingID `yaml:"findings"`
+	Allow    []history.FindingID `yaml:"allow"`
+}
+
+// VersionOutcome applies from one version until just before another. It replaces the loss, and adds to the lists.
+type VersionOutcome struct {
+	From    kubeversion.Bound  `yaml:"from"`
+	Before  *kubeversion.Bound `yaml:"before"`
+	Outcome Outcome            `yaml:",inline"`
+}
+
+// On returns the expectation for a version.
+func (e Expect) On(version kubeversion.Version) history.Expectation {
+	expected := history.Expectation(e.Outcome)
+	for _, special := range e.ByVersion {
+		if version.Compare(kubeversion.Version(special.From)) < 0 || special.endsBy(version) {
+			continue
+		}
+		if special.Outcome.Loss != "" {
+			expected.Loss = special.Outcome.Loss
+		}
+		expected.Findings = slices.Concat(expected.Findings, special.Outcome.Findings)
+		expected.Allow = slices.Concat(expected.Allow, special.Outcome.Allow)
+	}
+	return expected
+}
+
+func (v VersionOutcome) endsBy(version kubeversion.Version) bool {
+	return v.Before != nil && version.Compare(kubeversion.Version(*v.Before)) >= 0
+}
+
+func (e Expect) validate() error {
+	errs := []error{e.Outcome.validate()}
+	for i, special := range e.ByVersion {
+		errs = append(errs, setting.Under(fmt.Sprintf("byVersion.%d", i), setting.First(
+			special.Outcome.validate(),
+			setting.Require(!special.endsBy(kubeversion.Version(special.From)), "before", "the range holds no version"))))
+	}
+	return setting.First(errs...)
+}
+
+func (o Outcome) validate() error {
+	var errs []error
+	if o.Loss != "" {
+		errs = append(errs, setting.OneOf("loss", o.Loss, history.LossNone, history.LossSome, history.LossAny))
+	}
+	for _, id := range o.Findings {
+		errs = append(errs, setting.OneOf("findings", id, results.FindingIDs()...))
+	}
+	for _, id := range o.Allow {
+		errs = append(errs, setting.OneOf("allow", id, results.FindingIDs()...))
+	}
+	return setting.First(errs...)
+}

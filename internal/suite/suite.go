@@ -1,0 +1,135 @@
+// Package suite reads and checks suite files.
+package suite
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"kindsoak/internal/kubeversion"
+	"kindsoak/internal/route"
+	"kindsoak/internal/setting"
+	"kindsoak/results/history"
+	"kindsoak/workloads"
+)
+
+// Suite is a checked suite file, with its defaults applied and its matrices expanded.
+type Suite struct {
+	Cluster   Cluster
+	Workloads []Workload
+}
+
+// Cluster is the shape of the suite's clusters.
+type Cluster struct {
+	Workers      int             `yaml:"workers"`
+	CellsAtOnce  int             `yaml:"cellsAtOnce"`
+	KubeProxy    KubeProxy       `yaml:"kubeProxy"`
+	FeatureGates map[string]bool `yaml:"featureGates"`
+}
+
+// KubeProxy holds the settings of kube-proxy that move the figures.
+type KubeProxy struct {
+	Mode          string        `yaml:"mode"`
+	MinSyncPeriod time.Duration `yaml:"minSyncPeriod"`
+}
+
+// Trial is how a workload is put to the test. A suite sets it, and a workload may override it.
+type Trial struct {
+	Kubernetes []kubeversion.Version `yaml:"kubernetes"`
+	Routes     []history.Route       `yaml:"routes"`
+	Proxies    route.Settings        `yaml:",inline"`
+	Load       Load                  `yaml:"load"`
+	Faults     Faults                `yaml:"faults"`
+}
+
+// Workload is one named configuration and its trial.
+type Workload struct {
+	Name   string         `yaml:"name"`
+	Spec   workloads.Spec `yaml:",inline"`
+	Trial  `yaml:",inline"`
+	Expect Expect `yaml:"expect"`
+	// Revision, if set, is what each redeploy rolls out before it is rolled back.
+	Revision *workloads.Spec `yaml:"-"`
+	// Family is the name as written, before a matrix added to it.
+	Family string `yaml:"-"`
+}
+
+// DefaultCluster returns the cluster of a suite that says nothing of it.
+func DefaultCluster() Cluster {
+	return Cluster{Workers: 2, CellsAtOnce: 3, KubeProxy: KubeProxy{Mode: "iptables", MinSyncPeriod: time.Second}}
+}
+
+func defaultTrial() Trial {
+	return Trial{
+		Kubernetes: []kubeversion.Version{kubeversion.Default}, Routes: []history.Route{history.Service},
+		Proxies: route.Defaults(), Load: defaultLoad(), Faults: defaultFaults(),
+	}
+}
+
+var (
+	nameSyntax = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]{0,99}$`)
+	gateSyntax = regexp.MustCompile(`^[A-Za-z0-9]+$`)
+)
+
+func (c Cluster) validate() error {
+	for _, gate := range slices.Sorted(maps.Keys(c.FeatureGates)) {
+		if !gateSyntax.MatchString(gate) {
+			return setting.Require(false, "featureGates."+gate, "this is not the name of a feature gate")
+		}
+	}
+	return setting.First(
+		setting.Between("workers", c.Workers, 1, 8),
+		setting.Between("cellsAtOnce", c.CellsAtOnce, 1, 16),
+		setting.OneOf("kubeProxy.mode", c.KubeProxy.Mode, "iptables", "ipvs", "nftables"),
+		// kube-proxy refuses one above its full sync period.
+		setting.Between("kubeProxy.minSyncPeriod", c.KubeProxy.MinSyncPeriod, time.Millisecond, 30*time.Second),
+	)
+}
+
+// Unsupported returns why a version cannot have this cluster, or "".
+func (c Cluster) Unsupported(version kubeversion.Version) string {
+	if c.KubeProxy.Mode == "nftables" && version.Minor < 31 && (version.Minor < 29 || !c.FeatureGates["NFTablesProxyMode"]) {
+		return "kube-proxy's nftables mode needs Kubernetes 1.31"
+	}
+	return ""
+}
+
+// Gates returns the feature gates in the form "A=true,B=false".
+func (c Cluster) Gates() string {
+	var gates []string
+	for _, gate := range slices.Sorted(maps.Keys(c.FeatureGates)) {
+		gates = append(gates, fmt.Sprintf("%s=%t", gate, c.FeatureGates[gate]))
+	}
+	return strings.Join(gates, ",")
+}
+
+func (w Workload) validate(cluster Cluster) error {
+	for _, r := range w.Routes {
+		if err := setting.OneOf("routes", r, history.Service, history.Router, history.LoadBalancer); err != nil {
+			return err
+		}
+	}
+	return setting.First(
+		setting.Require(w.Name != "", "name", "a workload needs a name"),
+		setting.Require(nameSyntax.MatchString(w.Name), "name", fmt.Sprintf("%q must be at most 100 lower-case letters, digits, dots and dashes", w.Name)),
+		distinct("kubernetes", w.Kubernetes), distinct("routes", w.Routes),
+		w.Spec.Validate(), w.Proxies.Validate(),
+		setting.Under("load", w.Load.validate()),
+		setting.Under("faults", w.Faults.validate()),
+		setting.Under("expect", w.Expect.validate()),
+		setting.Require(w.Spec.Work < w.Load.Timeout, "work", fmt.Sprintf("every request would time out, as load.timeout is %s", w.Load.Timeout)),
+		setting.Require(cluster.Workers > 1 || w.Faults.Mix[history.Drain] == 0, "faults.mix", "a drain needs at least two workers"),
+	)
+}
+
+func distinct[T comparable](key string, list []T) error {
+	for i, item := range list {
+		if slices.Contains(list[:i], item) {
+			return setting.Require(false, key, fmt.Sprintf("%v is listed twice", item))
+		}
+	}
+	return setting.Require(len(list) > 0, key, "the list is empty")
+}

@@ -1,0 +1,123 @@
+package results
+
+import (
+	"slices"
+
+	"kindsoak/results/history"
+	"kindsoak/results/internal/diagnose"
+	"kindsoak/results/internal/lifecycle"
+)
+
+const evidenceKept = 3
+
+// ReadCell judges one history. Of a truncated one, it returns what can be read together with history.ErrTruncated.
+func ReadCell(path string) (Cell, error) {
+	r, err := readRecord(path)
+	if err != nil {
+		return Cell{}, err
+	}
+	cell := unmeasured(r.header.CellID, Pass)
+	cell.History, cell.Conditions = path, r.header.Conditions
+	if r.end != nil && r.end.Skipped != "" {
+		cell.Verdict, cell.Reasons = Skipped, []string{r.end.Skipped}
+		return cell, nil
+	}
+	cell.PerFault = faultFigures(r.life)
+	for _, fault := range cell.PerFault {
+		cell.Faults[fault.Kind]++
+	}
+
+	diagnosis := diagnose.New(r.life)
+	tallies := map[history.Mode]*tally{}
+	for _, mode := range history.Modes() {
+		tallies[mode] = &tally{outcomes: map[string]int64{}}
+	}
+	var control Counts
+	err = reread(path, history.Visitor{Request: func(request history.Request) {
+		cell.add(request)
+		tallies[request.Mode].add(request)
+		cause, fault := diagnosis.Explain(request), r.life.FaultAt(request.Done())
+		if fault == 0 {
+			control.add(request)
+		}
+		if request.Outcome.Failed() && cause == nil {
+			cell.Unattributed++
+		}
+		if request.Outcome.Failed() && fault > 0 {
+			cell.PerFault[fault-1].Failed[request.Mode]++
+		}
+	}})
+	if err != nil {
+		return Cell{}, err
+	}
+	for mode, t := range tallies {
+		cell.Modes[mode] = t.traffic(cell.Conditions.Rate, len(cell.PerFault))
+	}
+	cell.Findings, cell.Health = findingsOf(diagnosis.Occurrences()), r.measureHealth()
+	cell.Incomplete = r.end == nil || r.end.Planned == nil
+
+	// A broken measurement is neither a pass nor a failure, so it is asked about first.
+	if cell.Reasons = r.whyInvalid(cell, control); len(cell.Reasons) > 0 {
+		cell.Verdict = Invalid
+	} else if cell.Reasons = cell.missed(r.header.Expect); len(cell.Reasons) > 0 {
+		cell.Verdict = Fail
+	}
+	return cell, r.truncated
+}
+
+func unmeasured(id history.CellID, verdict Verdict, reasons ...string) Cell {
+	return Cell{
+		CellID: id, Verdict: verdict, Reasons: reasons,
+		Faults: map[history.FaultKind]int{}, Findings: []Finding{}, Modes: map[history.Mode]Traffic{}, PerFault: []Fault{},
+	}
+}
+
+func faultFigures(life *lifecycle.Cell) []Fault {
+	between := func(from, to history.Micros) *Seconds {
+		if max(from, to) == lifecycle.Never {
+			return nil
+		}
+		return new(secondsOf(max(0, to-from)))
+	}
+	figures := make([]Fault, len(life.Faults))
+	for i, fault := range life.Faults {
+		figures[i] = Fault{
+			Kind: fault.Kind, Failed: map[history.Mode]int64{history.NewConnections: 0, history.ReusedConnections: 0},
+			Drain: between(fault.Cordoned, fault.Uncordoned), Settle: between(fault.Start, fault.Settled),
+		}
+	}
+	for _, pod := range life.Pods {
+		took, number := between(pod.Deleted, pod.Exited()), life.FaultAt(pod.Deleted)
+		if took == nil || number == 0 {
+			continue
+		}
+		if longest := figures[number-1].Terminate; longest == nil || *took > *longest {
+			figures[number-1].Terminate = took
+		}
+	}
+	return figures
+}
+
+// findingsOf takes occurrences in the order of diagnose, with each rule's together.
+func findingsOf(occurrences []*diagnose.Occurrence) []Finding {
+	findings := []Finding{}
+	for i, o := range occurrences {
+		if i == 0 || o.Rule != occurrences[i-1].Rule {
+			findings = append(findings, Finding{ID: o.Rule.ID, Level: Warning, Remedy: o.Rule.Remedy})
+		}
+		f := &findings[len(findings)-1]
+		f.Failed += o.Failed
+		f.Faults = append(f.Faults, o.Fault)
+		if o.IsError() {
+			f.Level = Error
+		}
+		if len(f.Evidence) < evidenceKept {
+			f.Evidence = append(f.Evidence, Evidence{o.Fault, o.PodName(), o.Evidence})
+		}
+	}
+	for i := range findings {
+		slices.Sort(findings[i].Faults)
+		findings[i].Faults = slices.Compact(findings[i].Faults)
+	}
+	return findings
+}

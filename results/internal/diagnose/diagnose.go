@@ -1,0 +1,140 @@
+// Package diagnose names the causes of what happened in a cell. Each cause is one rule in a file of its own.
+package diagnose
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"kindsoak/results/history"
+	"kindsoak/results/internal/lifecycle"
+)
+
+// Rule finds one cause.
+type Rule struct {
+	ID     history.FindingID
+	Remedy string
+	// warning is set if the cause is never an error.
+	warning bool
+
+	// claim reports whether the cause explains a failed request, and the pod to blame if there is one.
+	claim func(c *lifecycle.Cell, failed history.Request) (*lifecycle.Pod, bool)
+	// describe words the evidence for the requests that claim took.
+	describe func(c *lifecycle.Cell, o *Occurrence) string
+	// detect finds the cause where it shows without any request failing.
+	detect func(c *lifecycle.Cell, found func(pod *lifecycle.Pod, at history.Micros, evidence string))
+}
+
+// Rules are in the order in which they may claim a request: the narrower explanation first.
+var Rules = []*Rule{
+	restartedByProbe, readyButNotServing, sidecarExitedFirst, inFlightCut, keepAliveCut, noReadyEndpoints, stoppedWhileRouted,
+	preStopFailed, preStopExceedsGrace, killedAtGrace, outlivedPod, drainBlocked, rolloutStalled,
+	probesStopOnTermination, graceOverrun,
+}
+
+// Occurrence is one cause, in one fault, on one pod.
+type Occurrence struct {
+	Rule *Rule
+	// Fault is 0 before the first fault.
+	Fault int
+	// Pod is nil if none is to blame.
+	Pod      *lifecycle.Pod
+	Evidence string
+	Failed   int64
+
+	replayed    int64
+	outcomes    map[history.Outcome]int64
+	first, last history.Micros
+	detected    bool
+}
+
+// IsError is false of what cost no request and need not.
+func (o *Occurrence) IsError() bool { return !o.Rule.warning && (o.Failed > 0 || o.detected) }
+
+type occurrenceKey struct {
+	rule  *Rule
+	fault int
+	pod   *lifecycle.Pod
+}
+
+// Diagnosis gathers the causes in one cell.
+type Diagnosis struct {
+	cell  *lifecycle.Cell
+	found map[occurrenceKey]*Occurrence
+}
+
+// New starts the diagnosis of a finished cell. Give it every request again, and then call Occurrences.
+func New(cell *lifecycle.Cell) *Diagnosis {
+	d := &Diagnosis{cell, map[occurrenceKey]*Occurrence{}}
+	for _, rule := range Rules {
+		if rule.detect != nil {
+			rule.detect(cell, func(pod *lifecycle.Pod, at history.Micros, evidence string) {
+				if o := d.occurrence(rule, pod, at); !o.detected {
+					o.detected, o.Evidence = true, evidence
+				}
+			})
+		}
+	}
+	return d
+}
+
+// Explain returns the cause of a failed request. It returns nil if the request succeeded, or if no cause fits.
+func (d *Diagnosis) Explain(request history.Request) *Occurrence {
+	if request.Replays > 0 {
+		if pod, ok := explainsReplay(d.cell, request); ok {
+			d.occurrence(keepAliveCut, pod, request.Done()).replayed++
+		}
+	}
+	if !request.Outcome.Failed() {
+		return nil
+	}
+	for _, rule := range Rules {
+		if rule.claim == nil {
+			continue
+		}
+		if pod, ok := rule.claim(d.cell, request); ok {
+			o := d.occurrence(rule, pod, request.Done())
+			o.Failed++
+			o.outcomes[request.Outcome]++
+			o.first, o.last = min(o.first, request.Sent), max(o.last, request.Sent)
+			return o
+		}
+	}
+	return nil
+}
+
+func (d *Diagnosis) occurrence(rule *Rule, pod *lifecycle.Pod, at history.Micros) *Occurrence {
+	key := occurrenceKey{rule, d.cell.FaultAt(at), pod}
+	if d.found[key] == nil {
+		d.found[key] = &Occurrence{
+			Rule: rule, Fault: key.fault, Pod: pod, outcomes: map[history.Outcome]int64{}, first: lifecycle.Never, last: -lifecycle.Never,
+		}
+	}
+	return d.found[key]
+}
+
+// Occurrences returns what was found, by rule and then the costliest first.
+func (d *Diagnosis) Occurrences() []*Occurrence {
+	all := slices.Collect(maps.Values(d.found))
+	for _, o := range all {
+		switch {
+		case !o.detected:
+			o.Evidence = o.Rule.describe(d.cell, o)
+		case o.Failed > 0:
+			o.Evidence += "; " + o.losses()
+		}
+	}
+	slices.SortFunc(all, func(a, b *Occurrence) int {
+		return cmp.Or(cmp.Compare(slices.Index(Rules, a.Rule), slices.Index(Rules, b.Rule)),
+			cmp.Compare(b.Failed, a.Failed), cmp.Compare(a.Fault, b.Fault), cmp.Compare(a.PodName(), b.PodName()))
+	})
+	return all
+}
+
+// PodName returns "" if no pod is to blame.
+func (o *Occurrence) PodName() string {
+	if o.Pod == nil {
+		return ""
+	}
+	return o.Pod.Name
+}

@@ -1,0 +1,73 @@
+package diagnose
+
+import (
+	"fmt"
+	"iter"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"kindsoak/results/history"
+	"kindsoak/results/internal/lifecycle"
+)
+
+const (
+	never = lifecycle.Never
+	// skew is how far apart two sources can put what is one moment.
+	skew = 250 * history.Millisecond
+	// reaction is how long a component under load may take to act on what it knows.
+	reaction = history.Second
+)
+
+// isAbsence reports whether an outcome is one that a missing server causes, directly or through a proxy.
+// Any other, such as a 500, is the application's own answer, and its timing proves nothing.
+func isAbsence(outcome history.Outcome) bool {
+	return outcome >= http.StatusBadGateway && outcome <= http.StatusGatewayTimeout || !outcome.IsStatus() && outcome != history.OtherError
+}
+
+// wasCut reports whether a request had a connection to a server, and lost it.
+func wasCut(r history.Request) bool {
+	return r.Connection != history.NotConnected && isAbsence(r.Outcome) && r.Outcome != http.StatusServiceUnavailable
+}
+
+// stopping returns the pod that a request went to, if the request failed as they do when it is being stopped.
+func stopping(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
+	pod := c.Pod(r.RoutedTo)
+	return pod, pod != nil && r.Done() >= pod.Deleted-skew && isAbsence(r.Outcome)
+}
+
+// stoppedProcesses yields the processes that were ended by their pod's deletion.
+func stoppedProcesses(c *lifecycle.Cell) iter.Seq2[*lifecycle.Pod, *lifecycle.Process] {
+	return func(yield func(*lifecycle.Pod, *lifecycle.Process) bool) {
+		for _, pod := range c.Pods {
+			for _, process := range pod.Processes {
+				if pod.Stopped(process) && !yield(pod, process) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func routeName(c *lifecycle.Cell) string {
+	return map[history.Route]string{history.Service: "the Service", history.Router: "the router", history.LoadBalancer: "the load balancer"}[c.Route]
+}
+
+// losses returns the form "31 requests failed (29 refused, 2 reset)".
+func (o *Occurrence) losses() string {
+	var parts []string
+	for _, outcome := range slices.Sorted(maps.Keys(o.outcomes)) {
+		parts = append(parts, fmt.Sprintf("%d %s", o.outcomes[outcome], outcome))
+	}
+	return fmt.Sprintf("%s failed (%s)", count(o.Failed, "request"), strings.Join(parts, ", "))
+}
+
+func count(n int64, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func since(from, to history.Micros) history.Micros { return max(0, to-from) }

@@ -1,0 +1,33 @@
+package diagnose
+
+import (
+	"fmt"
+
+	"kindsoak/results/history"
+	"kindsoak/results/internal/lifecycle"
+)
+
+const (
+	// leastShutdown is what the kubelet always allows between the stop signal and the kill.
+	leastShutdown = 2 * history.Second
+	// kubeletSlack is the kubelet's own time to notice a deletion, run a hook and kill.
+	kubeletSlack = 2 * history.Second
+)
+
+var graceOverrun = &Rule{
+	ID:     "grace-overrun",
+	Remedy: "use a Kubernetes release whose kubelet keeps to the grace period; until then, allow for the overrun in drains and rollouts",
+	detect: func(c *lifecycle.Cell, found func(*lifecycle.Pod, history.Micros, string)) {
+		for pod, process := range stoppedProcesses(c) {
+			var hook history.Micros
+			if process.PreStop.Started != never {
+				hook = min(pod.Grace, since(pod.Deleted, process.Signalled))
+			}
+			due := max(pod.Grace, hook+leastShutdown)
+			if lived := since(pod.Deleted, process.Exited); process.Exited != never && lived > due+kubeletSlack {
+				found(pod, process.Exited, fmt.Sprintf("container %s lived %s after deletion with a grace period of %s, and was due to be killed after %s",
+					process.Name, lived, pod.Grace, due))
+			}
+		}
+	},
+}

@@ -1,0 +1,50 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	"kindsoak/results/history"
+	"kindsoak/results/internal/lifecycle"
+)
+
+var keepAliveCut = &Rule{
+	ID: "keep-alive-cut",
+	Remedy: "before closing, answer with `Connection: close` for a while, so that clients leave by themselves: " +
+		"a preStop sleep does not move open connections",
+	claim: func(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
+		if r.Connection != history.Reused || !wasCut(r) || r.Outcome.IsStatus() {
+			return nil, false
+		}
+		return closedBy(c, r.RoutedTo, r)
+	},
+	describe: func(_ *lifecycle.Cell, o *Occurrence) string {
+		text := "a reload of the router closed connections that clients were using"
+		if o.Pod != nil {
+			text = "closed connections that clients were using as it stopped"
+		}
+		if o.replayed > 0 {
+			text += fmt.Sprintf("; the client silently replayed %s, which it does not do for a POST", count(o.replayed, "request"))
+		}
+		if o.Failed > 0 {
+			text += "; " + o.losses()
+		}
+		return text
+	},
+}
+
+func explainsReplay(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
+	return closedBy(c, r.CutBy, r)
+}
+
+// closedBy reports whether the other end of a request's connection was being stopped, or reloaded.
+func closedBy(c *lifecycle.Cell, end history.Destination, r history.Request) (*lifecycle.Pod, bool) {
+	if c.Route == history.Router {
+		next, _ := slices.BinarySearch(c.Reloads, r.Sent-skew)
+		return nil, next < len(c.Reloads) && c.Reloads[next] <= r.Done()+reaction
+	}
+	pod := c.Pod(end)
+	return pod, pod != nil && slices.ContainsFunc(pod.Processes, func(process *lifecycle.Process) bool {
+		return pod.Stopped(process) && min(process.PreStop.Started, process.Signalled, process.Killed) <= r.Done()
+	})
+}

@@ -1,0 +1,20 @@
+package diagnose
+
+import (
+	"fmt"
+
+	"kindsoak/results/history"
+	"kindsoak/results/internal/lifecycle"
+)
+
+var rolloutStalled = &Rule{
+	ID:     "rollout-stalled",
+	Remedy: "find out from the fault's timeline why the new pod is not ready; if it is only slow, raise faults.deadline",
+	detect: func(c *lifecycle.Cell, found func(*lifecycle.Pod, history.Micros, string)) {
+		for _, fault := range c.Faults {
+			if expired := fault.SettleExpired; expired != nil {
+				found(nil, fault.Start, fmt.Sprintf("%s after the %s began, %s", since(fault.Start, expired.At), fault.Kind, expired.Detail))
+			}
+		}
+	},
+}

@@ -1,0 +1,50 @@
+package diagnose
+
+import (
+	"fmt"
+
+	"kindsoak/results/history"
+	"kindsoak/results/internal/lifecycle"
+)
+
+var stoppedWhileRouted = &Rule{
+	ID:     "stopped-while-routed",
+	Remedy: "keep accepting until the route has caught up: add a preStop sleep longer than the routing lag, within the grace period",
+	claim: func(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
+		if node, ok := r.RoutedTo.Node(); ok {
+			pod := lastListedOn(c, node, r)
+			return pod, pod != nil && isAbsence(r.Outcome) && pod.Main().Signalled <= r.Done()
+		}
+		pod, ok := stopping(c, r)
+		if !ok || !c.Chose(r) || pod.LastAccepted > r.Sent+skew {
+			return nil, false // A pod that went on serving had not stopped.
+		}
+		for _, process := range pod.Processes {
+			// A hook can be what closes the listener.
+			if pod.Stopped(process) && min(process.PreStop.Started, process.Signalled, process.Killed) <= r.Done() {
+				return pod, true
+			}
+		}
+		return nil, false
+	},
+	describe: func(c *lifecycle.Cell, o *Occurrence) string {
+		return fmt.Sprintf("stopped accepting %s after deletion (inferred from the first failure); %s kept routing to the pod for %s more; %s",
+			since(o.Pod.Deleted, o.first), routeName(c), since(o.first, o.last), o.losses())
+	},
+}
+
+// lastListedOn returns the ready endpoint that a node had most recently, if it had none
+// for the request and a balancer cannot be expected to have noticed.
+func lastListedOn(c *lifecycle.Cell, node string, r history.Request) *lifecycle.Pod {
+	var last *lifecycle.Pod
+	for _, pod := range c.Pods {
+		switch left := pod.Listed.End(); {
+		case pod.Node != node:
+		case pod.Listed.Holds(r.Sent-c.RouteLag) && pod.Listed.Holds(r.Sent+skew):
+			return nil
+		case left <= r.Sent+skew && r.Sent <= left+c.RouteLag+reaction && (last == nil || left > last.Listed.End()):
+			last = pod
+		}
+	}
+	return last
+}

@@ -1,0 +1,184 @@
+// Package lifecycle rebuilds the lives of a cell's pods and faults from the cluster's side of its history.
+// It is given neither the workload's name nor what is expected of it, and ignores what the application says of itself.
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"kindsoak/results/history"
+)
+
+// Cell is what happened in one cell.
+type Cell struct {
+	Route    history.Route
+	RouteLag history.Micros
+	// Pods are in the order of their creation.
+	Pods   []*Pod
+	Faults []*Fault
+	// Reloads are when the router changed its servers.
+	Reloads []history.Micros
+	// Outages are when the Service had no ready endpoint.
+	Outages Spans
+	// Latency is that of the requests that succeeded.
+	Latency Histogram
+
+	byName map[string]*Pod
+	events []history.Event
+}
+
+// Fault is one fault. It lasts until the next one starts.
+type Fault struct {
+	// Number counts from 1.
+	Number               int
+	Kind                 history.FaultKind
+	Node                 string
+	Start, Settled       history.Micros
+	Cordoned, Uncordoned history.Micros
+	// DrainExpired and SettleExpired are the events, if the fault ran into its deadline.
+	DrainExpired, SettleExpired *history.Event
+	// Refusals are those of the pods that never were evicted.
+	Refusals []history.Event
+}
+
+// New returns an empty Cell. Give it every event and request, in any order, and then call Finish.
+func New(route history.Route, routeLag history.Micros) *Cell {
+	return &Cell{Route: route, RouteLag: routeLag, byName: map[string]*Pod{}}
+}
+
+// Event adds an event.
+func (c *Cell) Event(event history.Event) {
+	if event.Source != history.FromTarget && event.Kind != history.KubernetesEvent {
+		c.events = append(c.events, event)
+	}
+}
+
+// Request adds a request.
+func (c *Cell) Request(request history.Request) {
+	served := !request.Outcome.Failed()
+	if served {
+		c.Latency.Add(request.Latency)
+	}
+	if _, onlyNode := request.RoutedTo.Node(); onlyNode || request.RoutedTo == "" {
+		return
+	}
+	pod := c.pod(string(request.RoutedTo))
+	if served {
+		pod.FirstServed = min(pod.FirstServed, request.Done())
+	} else if request.Sent < pod.FirstServed {
+		pod.FailedUnserved++
+	}
+	if c.Chose(request) {
+		pod.FirstRouted, pod.LastRouted = min(pod.FirstRouted, request.Sent), max(pod.LastRouted, request.Sent)
+		if served {
+			pod.LastAccepted = max(pod.LastAccepted, request.Sent)
+		}
+	}
+}
+
+// Chose reports whether the route picked a pod for this very request, rather than for an earlier one on its connection.
+func (c *Cell) Chose(request history.Request) bool {
+	return c.Route == history.Router || request.Connection != history.Reused
+}
+
+// Finish puts the events in order, and derives the rest from them.
+func (c *Cell) Finish() {
+	slices.SortStableFunc(c.events, func(a, b history.Event) int { return cmp.Compare(a.At, b.At) })
+	listed := map[*Pod]bool{}
+	c.Outages.set(true, -Never)
+	for _, event := range c.events {
+		switch {
+		case event.Source == history.FromHarness:
+			c.applyToFault(event)
+		case event.Source == history.FromProxy && event.Pod != "":
+			c.Reloads = append(c.Reloads, event.At)
+		case event.Pod != "":
+			pod := c.pod(event.Pod)
+			if c.applyToPod(pod, event); pod.Listed.Holds(event.At) {
+				listed[pod] = true
+			} else {
+				delete(listed, pod)
+			}
+			c.Outages.set(len(listed) == 0, event.At)
+		}
+	}
+	c.events = nil
+}
+
+func (c *Cell) pod(name string) *Pod {
+	if c.byName[name] == nil {
+		c.byName[name] = newPod(name)
+	}
+	return c.byName[name]
+}
+
+func (c *Cell) applyToPod(pod *Pod, event history.Event) {
+	switch event.Kind {
+	case history.PodCreated:
+		pod.Created, pod.containers = event.At, event.Containers
+		c.Pods = append(c.Pods, pod)
+	case history.PodPlaced:
+		pod.Node = event.Node
+	case history.PodReady:
+		pod.Ready = min(pod.Ready, event.At)
+		pod.Readiness.set(true, event.At)
+	case history.PodUnready:
+		pod.Readiness.set(false, event.At)
+	case history.PodDeleted:
+		pod.Deleted, pod.Grace = event.At, event.Grace
+	case history.PodGone:
+		pod.Gone = event.At
+		pod.Readiness.set(false, event.At)
+	case history.EndpointChanged, history.EndpointGone:
+		pod.Listed.set(event.Endpoint != nil && event.Endpoint.Ready, event.At)
+	default:
+		if process := pod.process(event); process != nil {
+			process.apply(event)
+		}
+	}
+}
+
+func (c *Cell) applyToFault(event history.Event) {
+	if event.Kind == history.FaultStart {
+		c.Faults = append(c.Faults, &Fault{
+			Number: len(c.Faults) + 1, Kind: event.Fault, Start: event.At, Settled: Never, Cordoned: Never, Uncordoned: Never,
+		})
+	}
+	if len(c.Faults) == 0 {
+		return
+	}
+	fault := c.Faults[len(c.Faults)-1]
+	switch event.Kind {
+	case history.FaultSettled:
+		if fault.SettleExpired == nil { // Otherwise it is the roll-back that settled.
+			fault.Settled = min(fault.Settled, event.At)
+		}
+	case history.Cordoned:
+		fault.Cordoned, fault.Node = event.At, event.Node
+	case history.Uncordoned:
+		fault.Uncordoned = event.At
+	case history.DrainExpired:
+		fault.DrainExpired = &event
+	case history.SettleExpired:
+		fault.SettleExpired = cmp.Or(fault.SettleExpired, &event)
+	case history.EvictionRefused:
+		fault.Refusals = append(fault.Refusals, event)
+	case history.Evicted:
+		fault.Refusals = slices.DeleteFunc(fault.Refusals, func(refusal history.Event) bool { return refusal.Pod == event.Pod })
+	default:
+	}
+}
+
+// Pod returns the pod that the API showed under a name, or nil.
+func (c *Cell) Pod(name history.Destination) *Pod {
+	if pod := c.byName[string(name)]; pod != nil && pod.Created != Never {
+		return pod
+	}
+	return nil
+}
+
+// FaultAt returns the number of the fault under way at an instant, or 0 before the first.
+func (c *Cell) FaultAt(at history.Micros) int {
+	return sort.Search(len(c.Faults), func(i int) bool { return c.Faults[i].Start > at })
+}

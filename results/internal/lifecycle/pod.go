@@ -1,0 +1,174 @@
+package lifecycle
+
+import (
+	"math"
+
+	"kindsoak/results/history"
+)
+
+// Never is the time of what did not happen. It is later than every real time, and lengths can be added to it.
+const Never history.Micros = math.MaxInt64 / 4
+
+// Pod is the life of one pod.
+type Pod struct {
+	Name, Node string
+	// Ready is when it first was.
+	Created, Ready, Deleted, Gone history.Micros
+	Grace                         history.Micros
+	// Processes are in the order of their start. A restarted container has several.
+	Processes []*Process
+	// Readiness is when the pod was Ready, and Listed when it was a ready endpoint.
+	Readiness, Listed Spans
+
+	// FirstRouted and LastRouted are when the route chose the pod for a request, as the client's traffic shows it.
+	FirstRouted, LastRouted history.Micros
+	// FirstServed is the end of its first good answer.
+	FirstServed history.Micros
+	// LastAccepted is when the last request that the route chose it for, and that it served, was sent.
+	LastAccepted history.Micros
+	// FailedUnserved counts the failed requests that it was sent before FirstServed.
+	FailedUnserved int
+
+	containers []history.Container
+}
+
+// Process is one run of a container.
+type Process struct {
+	history.Container
+	Started, Signalled, Killed, Exited history.Micros
+	ExitCode                           int
+	PreStop                            Hook
+	// LastReadinessProbe is the last that ran before the process exited, or -Never.
+	LastReadinessProbe history.Micros
+	// FailedProbe is the liveness or startup probe whose last result, before any signal, was a failure.
+	FailedProbe *history.Event
+}
+
+// Hook is one run of a preStop hook.
+type Hook struct {
+	Started, Ended, Failed, TimedOut history.Micros
+	Error                            string
+}
+
+// Span is a stretch of time. To is Never while it lasts.
+type Span struct{ From, To history.Micros }
+
+// Spans are in order, and do not overlap.
+type Spans []Span
+
+func (s *Spans) set(on bool, at history.Micros) {
+	open := len(*s) > 0 && (*s)[len(*s)-1].To == Never
+	if on && !open {
+		*s = append(*s, Span{at, Never})
+	} else if !on && open {
+		(*s)[len(*s)-1].To = at
+	}
+}
+
+// Holds reports whether a span includes the instant.
+func (s Spans) Holds(at history.Micros) bool {
+	for _, span := range s {
+		if span.From <= at && at < span.To {
+			return true
+		}
+	}
+	return false
+}
+
+// End returns the end of the last span, or Never.
+func (s Spans) End() history.Micros {
+	if len(s) == 0 {
+		return Never
+	}
+	return s[len(s)-1].To
+}
+
+func newPod(name string) *Pod {
+	return &Pod{
+		Name: name, Created: Never, Ready: Never, Deleted: Never, Gone: Never,
+		FirstRouted: Never, LastRouted: -Never, FirstServed: Never, LastAccepted: -Never,
+	}
+}
+
+// Main returns the latest process of the main container. If there was none, nothing ever happened to the one returned.
+func (p *Pod) Main() *Process {
+	main := newProcess(history.Container{})
+	for _, process := range p.Processes {
+		if !process.Sidecar {
+			main = process
+		}
+	}
+	return main
+}
+
+// Exited returns when the pod's last process exited, or Never.
+func (p *Pod) Exited() history.Micros {
+	if len(p.Processes) == 0 {
+		return Never
+	}
+	var last history.Micros
+	for _, process := range p.Processes {
+		last = max(last, process.Exited)
+	}
+	return last
+}
+
+// Stopped reports whether the process was ended by its pod's deletion, rather than before it.
+func (p *Pod) Stopped(process *Process) bool {
+	// The kubelet can act on a deletion a little before our own watch delivers it.
+	const watchLead = 250 * history.Millisecond
+	return p.Deleted != Never && min(process.PreStop.Started, process.Signalled, process.Killed, process.Exited) >= p.Deleted-watchLead
+}
+
+func newProcess(container history.Container) *Process {
+	return &Process{
+		Container: container, Started: Never, Signalled: Never, Killed: Never, Exited: Never, LastReadinessProbe: -Never,
+		PreStop: Hook{Started: Never, Ended: Never, Failed: Never, TimedOut: Never},
+	}
+}
+
+// process returns the process that an event is about, or nil for an init container's.
+func (p *Pod) process(event history.Event) *Process {
+	var latest *Process
+	for _, process := range p.Processes {
+		if process.Name == event.Container {
+			latest = process
+		}
+	}
+	if latest != nil && (event.Kind != history.Started || latest.Exited == Never) {
+		return latest
+	}
+	for _, container := range p.containers {
+		if container.Name == event.Container {
+			p.Processes = append(p.Processes, newProcess(container))
+			return p.Processes[len(p.Processes)-1]
+		}
+	}
+	return nil
+}
+
+func (p *Process) apply(event history.Event) {
+	first := map[history.Kind]*history.Micros{
+		history.Started: &p.Started, history.Signalled: &p.Signalled, history.Killed: &p.Killed, history.Exited: &p.Exited,
+		history.PreStopStarted: &p.PreStop.Started, history.PreStopEnded: &p.PreStop.Ended,
+		history.PreStopFailed: &p.PreStop.Failed, history.PreStopTimedOut: &p.PreStop.TimedOut,
+	}[event.Kind]
+	switch {
+	case p.Exited != Never: // The kubelet probes, hooks and signals the dead too.
+	case first != nil && *first == Never:
+		*first = event.At
+		if event.Kind == history.Exited {
+			p.ExitCode = event.ExitCode
+		} else if event.Kind == history.PreStopFailed {
+			p.PreStop.Error = event.Detail
+		}
+	case event.Kind != history.Probed:
+	case event.Probe == history.Readiness:
+		p.LastReadinessProbe = event.At
+	case min(p.PreStop.Started, p.Signalled) != Never:
+	case event.Passed:
+		p.FailedProbe = nil
+	default:
+		p.FailedProbe = &event
+	}
+}

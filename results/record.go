@@ -1,0 +1,54 @@
+package results
+
+import (
+	"errors"
+
+	"kindsoak/results/history"
+	"kindsoak/results/internal/lifecycle"
+)
+
+// record is what the first reading of a history keeps. It holds no requests, so its size does not depend on theirs.
+type record struct {
+	header   history.Header
+	life     *lifecycle.Cell
+	problems []string
+	health   []history.Health
+	lag      lifecycle.Histogram
+	// end is nil, and truncated set, if the history was cut short.
+	end       *history.End
+	truncated error
+}
+
+// readRecord returns an error unless at least the header can be read.
+func readRecord(path string) (*record, error) {
+	r := &record{}
+	err := history.Read(path, history.Visitor{
+		Header: func(header history.Header) { r.header, r.life = header, lifecycle.New(header.Route, header.RouteLag) },
+		Event: func(event history.Event) {
+			if r.life.Event(event); event.Kind == history.Problem {
+				r.problems = append(r.problems, event.Detail)
+			}
+		},
+		Request: func(request history.Request) {
+			r.life.Request(request)
+			r.lag.Add(request.Lag)
+		},
+		Health: func(health history.Health) { r.health = append(r.health, health) },
+		End:    func(end history.End) { r.end = &end },
+	})
+	if errors.Is(err, history.ErrTruncated) && r.life != nil {
+		r.end, r.truncated = nil, err
+	} else if err != nil {
+		return nil, err
+	}
+	r.life.Finish()
+	return r, nil
+}
+
+// reread streams the history again, now that the lives of its pods are known.
+func reread(path string, visit history.Visitor) error {
+	if err := history.Read(path, visit); !errors.Is(err, history.ErrTruncated) {
+		return err
+	}
+	return nil
+}

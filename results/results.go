@@ -1,0 +1,157 @@
+// Package results judges runs. Everything here is a pure function of the
+// histories, so it needs no cluster and can be done again on an old run.
+package results
+
+import (
+	"kindsoak/results/history"
+	"kindsoak/results/internal/diagnose"
+)
+
+// Verdict is the judgement of a cell or a run.
+type Verdict string
+
+// The verdicts. Invalid means that the measurement itself was broken. Only a cell can be Skipped.
+const (
+	Pass    Verdict = "pass"
+	Fail    Verdict = "fail"
+	Invalid Verdict = "invalid"
+	Skipped Verdict = "skipped"
+)
+
+// Report is the judgement of a run.
+type Report struct {
+	FormatVersion int     `json:"formatVersion"`
+	Verdict       Verdict `json:"verdict"`
+	Suite         string  `json:"suite"`
+	Seed          uint64  `json:"seed"`
+	// Replay holds the arguments that repeat the run.
+	Replay []string `json:"replay"`
+	// Problems concern the run as a whole, such as a missing shard.
+	Problems []string `json:"problems,omitempty"`
+	Cells    []Cell   `json:"cells"`
+}
+
+// Cell is the judgement of one version, workload and route.
+type Cell struct {
+	history.CellID
+	Verdict Verdict `json:"verdict"`
+	// Reasons explain any verdict but Pass.
+	Reasons []string `json:"reasons,omitempty"`
+	// Incomplete is set if the cell was interrupted, killed or never reached.
+	Incomplete bool                      `json:"incomplete,omitempty"`
+	Faults     map[history.FaultKind]int `json:"faults"`
+	Counts
+	// Unattributed counts the failed requests that no finding explains.
+	Unattributed int64     `json:"unattributed"`
+	Findings     []Finding `json:"findings"`
+
+	Modes      map[history.Mode]Traffic `json:"modes"`
+	PerFault   []Fault                  `json:"perFault"`
+	Health     Health                   `json:"health"`
+	Conditions history.Conditions       `json:"conditions"`
+
+	// History is the file that the cell was read from, if it has one.
+	History string `json:"-"`
+}
+
+// Counts are numbers of requests.
+type Counts struct {
+	Requests int64 `json:"requests"`
+	Failed   int64 `json:"failed"`
+	// Replayed counts those that the HTTP client repeated without a word.
+	Replayed int64 `json:"replayed"`
+}
+
+// Seconds is a length of time.
+type Seconds float64
+
+// Traffic sums up one connection mode.
+type Traffic struct {
+	Counts
+	ErrorRate float64 `json:"errorRate"`
+	// LostPerFault is the failed requests, divided by the rate and by the number of faults.
+	LostPerFault Seconds `json:"lostPerFaultSeconds"`
+	// LongestOutage is the longest stretch in which failures followed closely on each other.
+	LongestOutage Seconds `json:"longestOutageSeconds"`
+	// Outcomes counts the failed requests, under names such as "refused" and "http-503".
+	Outcomes   map[string]int64 `json:"outcomes"`
+	LatencyP50 Seconds          `json:"latencyP50Seconds"`
+	LatencyP99 Seconds          `json:"latencyP99Seconds"`
+}
+
+// Fault holds the figures of one fault, the unit of statistics. A time is nil if it does not apply.
+type Fault struct {
+	Kind   history.FaultKind      `json:"kind"`
+	Failed map[history.Mode]int64 `json:"failed"`
+	// Terminate is the longest that a pod took from its deletion to the exit of its last process.
+	Terminate *Seconds `json:"terminateSeconds,omitempty"`
+	// Drain is how long the node was cordoned.
+	Drain *Seconds `json:"drainSeconds,omitempty"`
+	// Settle is from the fault's start until the workload was whole again.
+	Settle *Seconds `json:"settleSeconds,omitempty"`
+}
+
+// Health tells how well the measurement itself went.
+type Health struct {
+	// LagP99 and LagMax are how much later than planned requests were sent.
+	LagP99 Seconds `json:"lagP99Seconds"`
+	LagMax Seconds `json:"lagMaxSeconds"`
+	// BusyPercent is the machine's mean use of CPU.
+	BusyPercent int `json:"busyPercent"`
+	// Saturated is the longest stretch in which the machine had no CPU to spare.
+	Saturated Seconds `json:"saturatedSeconds"`
+}
+
+// Level tells how much a finding matters.
+type Level string
+
+// The levels.
+const (
+	Error   Level = "error"
+	Warning Level = "warning"
+)
+
+// Finding is a named cause.
+type Finding struct {
+	ID    history.FindingID `json:"id"`
+	Level Level             `json:"level"`
+	// Failed counts the requests that it explains.
+	Failed int64 `json:"failed"`
+	// Faults are the numbers, from 1, of those in which it was found.
+	Faults []int `json:"faults"`
+	// Evidence holds the costliest occurrences.
+	Evidence []Evidence `json:"evidence"`
+	Remedy   string     `json:"remedy"`
+}
+
+// Evidence is one occurrence of a finding.
+type Evidence struct {
+	Fault int    `json:"fault"`
+	Pod   string `json:"pod,omitempty"`
+	Text  string `json:"text"`
+}
+
+// FindingIDs returns every finding that can be made.
+func FindingIDs() []history.FindingID {
+	var ids []history.FindingID
+	for _, rule := range diagnose.Rules {
+		ids = append(ids, rule.ID)
+	}
+	return ids
+}
+
+// Terminate returns the mean of the faults' times to terminate, or nil if no pod was stopped.
+func (c Cell) Terminate() *Seconds {
+	var sum, count Seconds
+	for _, fault := range c.PerFault {
+		if fault.Terminate != nil {
+			sum, count = sum+*fault.Terminate, count+1
+		}
+	}
+	if count == 0 {
+		return nil
+	}
+	return new(sum / count)
+}
+
+func secondsOf(length history.Micros) Seconds { return Seconds(length.Seconds()) }

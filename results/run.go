@@ -1,0 +1,104 @@
+package results
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"kindsoak/results/history"
+)
+
+// ReadRun judges a run from its folder, or from those of all its shards.
+func ReadRun(dirs ...string) (Report, error) {
+	if len(dirs) == 0 {
+		return Report{}, errors.New("no run's folder was given")
+	}
+	runs := make([]history.Run, len(dirs))
+	order := make([]int, len(dirs))
+	for i, dir := range dirs {
+		var err error
+		if runs[i], err = history.ReadRun(dir); err != nil {
+			return Report{}, err
+		}
+		if err := sameRun(runs[i], runs[0]); err != nil {
+			return Report{}, fmt.Errorf("%s and %s are not parts of one run: %w", dirs[0], dir, err)
+		}
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return runs[a].Shard - runs[b].Shard })
+
+	report := Report{FormatVersion: history.FormatVersion, Suite: runs[0].Suite, Seed: runs[0].Seed, Replay: runs[0].Replay, Cells: []Cell{}}
+	from := map[history.CellID]string{}
+	for _, i := range order {
+		for _, id := range runs[i].Cells {
+			if other, twice := from[id]; twice {
+				return Report{}, fmt.Errorf("both %s and %s hold the cell %s", other, dirs[i], id)
+			}
+			from[id] = dirs[i]
+			cell, err := readPlanned(dirs[i], runs[i], id)
+			if err != nil {
+				return Report{}, err
+			}
+			report.Cells = append(report.Cells, cell)
+		}
+	}
+	report.Problems = missingShards(runs)
+	report.Verdict = report.CellsVerdict()
+	if len(report.Problems) > 0 {
+		report.Verdict = Invalid
+	}
+	return report, nil
+}
+
+func sameRun(a, b history.Run) error {
+	switch {
+	case a.Suite != b.Suite:
+		return fmt.Errorf("their suites are %s and %s", b.Suite, a.Suite)
+	case a.Seed != b.Seed:
+		return fmt.Errorf("their seeds are %d and %d", b.Seed, a.Seed)
+	}
+	return nil
+}
+
+func readPlanned(dir string, run history.Run, id history.CellID) (Cell, error) {
+	cell, err := ReadCell(history.Path(dir, id))
+	// A killed run leaves its histories cut short. In a run that was closed, that is damage.
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, history.ErrTruncated) && !run.Closed {
+		if cell.CellID = id; cell.History == "" {
+			cell = unmeasured(id, Invalid, "it was not run, or its history is missing")
+			cell.Incomplete = true
+		}
+		return cell, nil
+	}
+	return cell, err
+}
+
+// missingShards takes the runs with the same arguments for one split.
+func missingShards(runs []history.Run) []string {
+	var problems []string
+	for _, run := range runs {
+		for shard := 1; shard <= run.Shards; shard++ {
+			problem := fmt.Sprintf("shard %d/%d of `%s` is missing", shard, run.Shards, strings.Join(run.Replay, " "))
+			present := slices.ContainsFunc(runs, func(other history.Run) bool {
+				return other.Shard == shard && other.Shards == run.Shards && slices.Equal(other.Replay, run.Replay)
+			})
+			if !present && !slices.Contains(problems, problem) {
+				problems = append(problems, problem)
+			}
+		}
+	}
+	return problems
+}
+
+// CellsVerdict judges the cells that are there, as befits one shard. A sound
+// cell's failure stands even if another cell could not be measured.
+func (r Report) CellsVerdict() Verdict {
+	for _, verdict := range []Verdict{Fail, Invalid} {
+		if slices.ContainsFunc(r.Cells, func(cell Cell) bool { return cell.Verdict == verdict }) {
+			return verdict
+		}
+	}
+	return Pass
+}

@@ -1,0 +1,139 @@
+package results
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"kindsoak/results/history"
+	"kindsoak/results/internal/diagnose"
+	"kindsoak/results/internal/lifecycle"
+)
+
+// Timeline is everything that happened in one fault.
+type Timeline struct {
+	FormatVersion int `json:"formatVersion"`
+	history.CellID
+	Fault   int               `json:"fault"`
+	Kind    history.FaultKind `json:"kind"`
+	Entries []Entry           `json:"entries"`
+}
+
+// FromClient is the source of what the load itself shows.
+const FromClient history.Source = "client"
+
+// Entry is one line of a timeline.
+type Entry struct {
+	// At counts from the fault's start.
+	At     Seconds        `json:"atSeconds"`
+	Source history.Source `json:"source"`
+	Pod    string         `json:"pod,omitempty"`
+	Text   string         `json:"text"`
+	// Inferred is set if nothing recorded the time itself.
+	Inferred bool `json:"inferred,omitempty"`
+}
+
+// burst is the failed requests that have one cause, pod and outcome.
+type burst struct {
+	cause, pod string
+	outcome    history.Outcome
+}
+
+// ReadTimeline returns the timeline of a cell's fault, counted from 1.
+func ReadTimeline(path string, number int) (Timeline, error) {
+	r, err := readRecord(path)
+	if err != nil {
+		return Timeline{}, err
+	}
+	life := r.life
+	if number < 1 || number > len(life.Faults) {
+		return Timeline{}, fmt.Errorf("%s has no fault %d: it has %d, counted from 1", r.header.CellID, number, len(life.Faults))
+	}
+	fault := life.Faults[number-1]
+	t := Timeline{FormatVersion: history.FormatVersion, CellID: r.header.CellID, Fault: number, Kind: fault.Kind}
+	add := func(at history.Micros, entry Entry) {
+		entry.At = secondsOf(at - fault.Start)
+		t.Entries = append(t.Entries, entry)
+	}
+	within := func(at history.Micros) bool { return at != lifecycle.Never && life.FaultAt(at) == number }
+
+	diagnosis := diagnose.New(life)
+	bursts := map[burst][]history.Micros{}
+	err = reread(path, history.Visitor{
+		Event: func(event history.Event) {
+			if within(event.At) && !routineProbe(life, event) {
+				add(event.At, Entry{Source: event.Source, Pod: event.Pod, Text: describe(event)})
+			}
+		},
+		Request: func(request history.Request) {
+			if request.Outcome.Failed() && within(request.Done()) {
+				key := burst{"unattributed", string(request.RoutedTo), request.Outcome}
+				if cause := diagnosis.Explain(request); cause != nil {
+					key.cause = string(cause.Rule.ID)
+				}
+				bursts[key] = append(bursts[key], request.Sent)
+			}
+		},
+	})
+	for key, sent := range bursts {
+		first := slices.Min(sent)
+		add(first, Entry{Source: FromClient, Pod: key.pod, Text: fmt.Sprintf("%d failed (%s) over %s: %s", len(sent), key.outcome, slices.Max(sent)-first, key.cause)})
+	}
+	for _, pod := range life.Pods {
+		if within(pod.FirstRouted) {
+			add(pod.FirstRouted, Entry{Source: FromClient, Pod: pod.Name, Text: "the route began sending to the pod", Inferred: true})
+		}
+		if within(pod.Deleted) && pod.FirstRouted != lifecycle.Never {
+			add(pod.LastRouted, Entry{Source: FromClient, Pod: pod.Name, Text: "the route stopped sending to the pod", Inferred: true})
+		}
+	}
+	slices.SortStableFunc(t.Entries, func(a, b Entry) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Text, b.Text)) })
+	return t, err
+}
+
+// routineProbe is true of a passing probe on a pod that has long been ready and is not being stopped.
+func routineProbe(life *lifecycle.Cell, event history.Event) bool {
+	pod := life.Pod(history.Destination(event.Pod))
+	return event.Kind == history.Probed && event.Passed && pod != nil && event.At > pod.Ready && event.At < pod.Deleted
+}
+
+var eventWords = map[history.Kind]string{
+	history.FaultInjected: "the fault is confirmed", history.FaultSettled: "the workload has settled",
+	history.DrainExpired: "the drain reached its deadline", history.SettleExpired: "gave up waiting",
+	history.Restoring: "rolling back to the healthy revision", history.EvictionRefused: "eviction refused",
+	history.PodCreated: "created", history.PodPlaced: "scheduled", history.PodReady: "Ready", history.PodUnready: "no longer Ready",
+	history.PodGone: "the pod's object is gone", history.EndpointGone: "left the EndpointSlice",
+	history.PreStopStarted: "preStop started", history.PreStopEnded: "preStop ended", history.PreStopFailed: "preStop failed",
+	history.PreStopTimedOut: "preStop ran out of grace", history.Signalled: "stop signal", history.Killed: "SIGKILL",
+	history.RouteAdded: "added to the proxy", history.RouteRemoved: "removed from the proxy", history.ListenerClosed: "listener closed",
+}
+
+func describe(event history.Event) string {
+	text := cmp.Or(eventWords[event.Kind], string(event.Kind))
+	switch {
+	case event.Kind == history.FaultStart:
+		text = string(event.Fault) + " begins"
+	case event.Kind == history.PodDeleted:
+		text = "deleted, with a grace period of " + event.Grace.String()
+	case event.Kind == history.KubernetesEvent:
+		text = "event " + event.Reason
+	case event.Endpoint != nil:
+		text = fmt.Sprintf("endpoint: ready=%t serving=%t terminating=%t", event.Endpoint.Ready, event.Endpoint.Serving, event.Endpoint.Terminating)
+	case event.Kind == history.Probed && event.Passed:
+		text = string(event.Probe) + " probe passed"
+	case event.Kind == history.Probed:
+		text = string(event.Probe) + " probe failed"
+	case event.Kind == history.Exited && event.Source == history.FromRuntime:
+		text = fmt.Sprintf("exited with code %d", event.ExitCode)
+	}
+	if event.Container != "" {
+		text = event.Container + ": " + text
+	}
+	if event.Node != "" {
+		text += " (" + event.Node + ")"
+	}
+	if event.Detail != "" {
+		text += ": " + event.Detail
+	}
+	return text
+}

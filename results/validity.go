@@ -1,0 +1,64 @@
+package results
+
+import (
+	"fmt"
+	"slices"
+
+	"kindsoak/results/history"
+)
+
+// The limits of a sound measurement. docs/results.md gives the figures behind them.
+const (
+	maxLagP99 = 100 * history.Millisecond
+	// maxLag is a pause in which a whole burst of failures could hide.
+	maxLag           = 500 * history.Millisecond
+	saturatedPercent = 98
+	maxSaturated     = 10 * history.Second
+)
+
+func (r *record) measureHealth() Health {
+	health := Health{LagP99: secondsOf(r.lag.Quantile(0.99)), LagMax: secondsOf(r.lag.Max)}
+	if len(r.health) == 0 {
+		return health
+	}
+	var sum int
+	spare := r.health[0].At - history.Second // Each sample covers the second before it.
+	for _, sample := range r.health {
+		if sum += sample.BusyPercent; sample.BusyPercent < saturatedPercent {
+			spare = sample.At
+		}
+		health.Saturated = max(health.Saturated, secondsOf(sample.At-spare))
+	}
+	health.BusyPercent = sum / len(r.health)
+	return health
+}
+
+// whyInvalid returns the ways in which the measurement was broken.
+func (r *record) whyInvalid(cell Cell, control Counts) []string {
+	reasons := slices.Clone(r.problems)
+	unless := func(sound bool, reason string) {
+		if !sound {
+			reasons = append(reasons, reason)
+		}
+	}
+	unless(r.end != nil, "the history is incomplete: its run was killed, or is still going")
+	if len(reasons) > 0 {
+		return reasons // What follows would only restate these.
+	}
+	unless(len(cell.PerFault) > 0, "no fault was injected")
+	unless(control.Requests > 0, "there was no load before the first fault")
+	unless(control.Failed == 0, fmt.Sprintf("%d of %d requests failed in the control window, before any fault", control.Failed, control.Requests))
+	for _, mode := range history.Modes() {
+		sent, due := cell.Modes[mode].Requests, r.end.Planned[mode]
+		unless(due > 0 && sent >= due-allowedShortfall(cell.Conditions.Rate), fmt.Sprintf("the generator sent %d of %d requests on %s connections", sent, due, mode))
+	}
+	p99 := r.lag.Quantile(0.99)
+	unless(p99 <= maxLagP99 && r.lag.Max <= maxLag,
+		fmt.Sprintf("the generator lagged: 1%% of requests were %s late or more, the worst %s (the limits are %s and %s)", p99, r.lag.Max, maxLagP99, maxLag))
+	unless(cell.Health.Saturated < secondsOf(maxSaturated) && cell.Health.BusyPercent < saturatedPercent,
+		fmt.Sprintf("the machine was starved: its CPUs were %d%% busy, and saturated for %.0f s on end", cell.Health.BusyPercent, cell.Health.Saturated))
+	return reasons
+}
+
+// allowedShortfall is what was due, but still within the allowed lag, at the moment the generator was stopped.
+func allowedShortfall(rate int) int64 { return 1 + int64(rate)*int64(maxLagP99)/int64(history.Second) }
