@@ -99,7 +99,8 @@ func (c *cell) setUp(ctx context.Context, abort func(error)) error {
 		return fmt.Errorf("before any fault: %w", err)
 	}
 	c.traffic.path, err = c.Proxies.Open(ctx, c.id.Route, route.Site{
-		Cluster: cluster, Observer: c.observer, Watch: c.watch, Service: objects.Service, Images: c.site.images, Timeout: c.Load.Timeout,
+		Cluster: cluster, Observer: c.observer, Watch: c.watch, Service: objects.Service, Images: c.site.images,
+		Timeout: c.Load.Timeout, Sharing: c.size,
 	})
 	return err
 }

@@ -8,12 +8,14 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
+	"strconv"
 	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"kindsoak/internal/agent"
+	"kindsoak/internal/cluster"
 	"kindsoak/internal/load"
 	"kindsoak/internal/route"
 	"kindsoak/results/history"
@@ -55,9 +57,11 @@ func (c *cell) loadDeadline() time.Duration {
 
 func (c *cell) startGenerator(ctx context.Context, namespace string) (*traffic, error) {
 	idle := []string{agent.Path, agent.RoleAfter, (c.loadDeadline() + time.Hour).String()}
-	pod, err := c.site.cluster.RunHelper(ctx, namespace, "kindsoak-load", corev1.PodSpec{
-		Containers: []corev1.Container{{Name: "load", Image: c.site.images.Target, Command: idle}},
-	})
+	// Idle threads spin, which at low rates costs more than the requests do.
+	threads := corev1.EnvVar{Name: "GOMAXPROCS", Value: strconv.Itoa(1 + c.Load.Rate/500)}
+	pod, err := c.site.cluster.RunHelper(ctx, cluster.Helper{Namespace: namespace, Name: "kindsoak-load", Sharing: c.size, Spec: corev1.PodSpec{
+		Containers: []corev1.Container{{Name: "load", Image: c.site.images.Target, Command: idle, Env: []corev1.EnvVar{threads}}},
+	}})
 	if err != nil {
 		return nil, err
 	}

@@ -70,6 +70,7 @@ func (s Spec) targetPod(images Images) corev1.PodSpec {
 	}[s.PID1]
 	app.Env = []corev1.EnvVar{
 		{Name: agent.ConfigVariable, Value: string(config)},
+		{Name: "GOMAXPROCS", Value: "1"}, // Idle threads spin.
 		{Name: target.NamespaceVariable, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.namespace"}}},
 	}
 	app.VolumeMounts = []corev1.VolumeMount{{Name: "journal", MountPath: target.JournalSocket}}

@@ -50,9 +50,9 @@ listen nodes
 		config += fmt.Sprintf("  server %s %s:%d check port %d inter %d fall %d rise 1\n", node.Name, node.IP, nodePort,
 			cmp.Or(site.Service.Spec.HealthCheckNodePort, kubeProxyHealthPort), b.Interval.Milliseconds(), b.Threshold)
 	}
-	pod, err := site.Cluster.RunHelper(ctx, site.Service.Namespace, "kindsoak-balancer", corev1.PodSpec{
+	pod, err := site.Cluster.RunHelper(ctx, cluster.Helper{Namespace: site.Service.Namespace, Name: "kindsoak-balancer", Sharing: site.Sharing, Spec: corev1.PodSpec{
 		HostNetwork: true, Containers: []corev1.Container{podimage.HAProxyContainer("haproxy", site.Images.HAProxy, config)},
-	})
+	}})
 	if err != nil {
 		return Path{}, err
 	}

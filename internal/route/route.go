@@ -24,6 +24,8 @@ type Site struct {
 	Images  workloads.Images
 	// Timeout is the client's.
 	Timeout time.Duration
+	// Sharing is the number of cells on the cluster.
+	Sharing int
 }
 
 // Path is a route that is ready for load.

@@ -13,6 +13,7 @@ import (
 
 	"kindsoak/internal/agent"
 	"kindsoak/internal/agent/router"
+	"kindsoak/internal/cluster"
 	"kindsoak/results/history"
 )
 
@@ -36,7 +37,7 @@ func (r Router) open(ctx context.Context, site Site) (Path, error) {
 			Env: []corev1.EnvVar{{Name: agent.ConfigVariable, Value: string(config)}},
 		}
 	}
-	pod, err := site.Cluster.RunHelper(ctx, namespace, routerName, corev1.PodSpec{
+	pod, err := site.Cluster.RunHelper(ctx, cluster.Helper{Namespace: namespace, Name: routerName, Sharing: site.Sharing, Spec: corev1.PodSpec{
 		ServiceAccountName: routerName,
 		// Published images of HAProxy have a user of their own, who must share the socket.
 		SecurityContext: &corev1.PodSecurityContext{RunAsUser: new(int64(0))},
@@ -46,7 +47,7 @@ func (r Router) open(ctx context.Context, site Site) (Path, error) {
 			Command: []string{"haproxy", "-W", "-db", "-S", router.MasterSocket, "-f", router.ConfigFile},
 		}, inRole(agent.RoleRouter)},
 		Volumes: []corev1.Volume{{Name: "shared", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}},
-	})
+	}})
 	if err != nil {
 		return Path{}, err
 	}

@@ -1,0 +1,23 @@
+# The common ways of shutting down behind a Service, under all three faults.
+workloads:
+  - name: no-prestop
+    expect: {loss: some, findings: [stopped-while-routed]}
+  - name: prestop-sleep
+    preStop: {type: sleep, duration: 3s}
+  - name: prestop-http
+    preStop: {type: httpGet, duration: 3s}
+    readiness: tcp
+
+  - name: exit-at-once
+    onSigterm: exit
+    expect: {loss: some, findings: [stopped-while-routed], allow: [in-flight-cut]}
+  - name: lame-duck
+    onSigterm: drain
+  - name: slow-start
+    preStop: {type: sleep, duration: 3s}
+    warmUp: {afterListen: 1s}
+    startup: {type: http, failureThreshold: 30}
+    liveness: http
+
+  - name: native-sleep
+    preStop: {type: native-sleep, duration: 3s}

@@ -1,0 +1,85 @@
+# Common mistakes, each beside its remedy. Defects of start-up arrive by a
+# redeploy from a healthy revision, which is rolled back after each fault.
+load: {rate: 25}
+faults:
+  count: 2
+  mix: {redeploy: 1}
+defaults:
+  preStop: {type: sleep, duration: 3s}
+workloads:
+  - name: no-readiness-probe
+    faults: {count: 1}
+    redeploy: {readiness: none, warmUp: {beforeListen: 4s}}
+    expect: {loss: some, findings: [ready-but-not-serving]}
+  - name: with-readiness-probe
+    faults: {count: 1}
+    redeploy: {warmUp: {beforeListen: 4s}}
+
+  - name: recreate
+    strategy: Recreate
+    warmUp: {beforeListen: 1s}
+    expect: &outage {loss: some, findings: [no-ready-endpoints]}
+  - name: lone-replica-unavailable
+    replicas: 1
+    strategy: {maxSurge: 0, maxUnavailable: 1}
+    warmUp: {beforeListen: 4s}
+    expect: *outage
+  - name: lone-replica-surge
+    replicas: 1
+    warmUp: {beforeListen: 4s}
+
+  - name: budget-blocks-drain
+    budget: {minAvailable: 2}
+    faults: {mix: {drain: 1}, deadline: 5s}
+    expect: {findings: [drain-blocked]}
+  - name: budget-allows-drain
+    budget: {minAvailable: 1}
+    faults: {mix: {drain: 1}}
+
+  - name: liveness-kills-slow-start
+    faults: {count: 1, deadline: 12s}
+    redeploy: {liveness: http, warmUp: {beforeListen: 7s}, preStop: none}
+    expect: {findings: [restarted-by-probe, rollout-stalled]}
+  - name: startup-probe-waits
+    faults: {count: 1}
+    redeploy: {liveness: http, warmUp: {beforeListen: 7s}, startup: {type: http, failureThreshold: 30}}
+
+  - name: rollout-never-ready
+    faults: {count: 1, deadline: 12s}
+    redeploy: {warmUp: {afterListen: 1h}}
+    expect: {findings: [rollout-stalled]}
+  - name: rollout-becomes-ready
+    faults: {count: 1}
+    redeploy: {warmUp: {afterListen: 2s}}
+
+  - &long-requests
+    name: long-requests-cut
+    work: 5s
+    onSigterm: exit
+    load: {rate: 10, timeout: 12s}
+    faults: {mix: {delete: 1}, control: 6s}
+    expect: {loss: some, findings: [in-flight-cut]}
+  - <<: *long-requests
+    name: long-requests-finished
+    onSigterm: graceful
+    expect: {loss: none}
+
+  - &posts
+    name: keep-alive-cut
+    work: 200ms
+    onSigterm: exit
+    load: {method: POST, body: "{}"}
+    faults: {count: 3, mix: {delete: 1}}
+    expect: {loss: some, findings: [keep-alive-cut]}
+  - <<: *posts
+    name: keep-alive-closed
+    onSigterm: drain
+    linger: 2s
+    expect: {loss: none}
+
+  - name: plain-sidecar
+    sidecar: plain
+    faults: {count: 4}
+    expect: {loss: some, findings: [sidecar-exited-first]}
+  - name: native-sidecar
+    sidecar: native

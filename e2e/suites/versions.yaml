@@ -1,0 +1,47 @@
+# Workloads that probe Kubernetes itself. The findings come from what is observed;
+# only the expectations know the versions.
+kubernetes: [1.21, 1.22, 1.25, 1.30, 1.31, 1.34]
+cluster: {cellsAtOnce: 4}
+load: {rate: 20}
+faults:
+  count: 3
+  mix: {delete: 1}
+workloads:
+  - name: readiness-on-termination
+    preStop: {type: sleep, duration: 4s}
+    onSigterm: drain
+    linger: 6s
+    expect:
+      byVersion:
+        - {from: 1.22, before: 1.22.11, findings: [probes-stop-on-termination]}
+        - {from: 1.23, before: 1.23.8, findings: [probes-stop-on-termination]}
+        - {from: 1.24, before: 1.24.2, findings: [probes-stop-on-termination]}
+
+  - name: prestop-and-grace
+    preStop: {type: sleep, duration: 5s}
+    grace: 10s
+    onSigterm: ignore
+    expect:
+      loss: any
+      findings: [killed-at-grace]
+      byVersion:
+        - {from: 1.22, before: 1.28, findings: [grace-overrun]}
+        - {from: 1.22, before: 1.25, allow: [probes-stop-on-termination]}
+
+  - name: force-delete
+    grace: 10s
+    onSigterm: ignore
+    faults: {mix: {force-delete: 1}}
+    expect:
+      loss: any
+      findings: [killed-at-grace, outlived-pod]
+      byVersion:
+        - {from: 1.22, before: 1.31, findings: [grace-overrun]}
+
+  - name: lone-replica
+    replicas: 1
+    preStop: {type: sleep, duration: 6s}
+    expect:
+      byVersion:
+        - {before: 1.26, loss: some, findings: [no-ready-endpoints]}
+        - {from: 1.22, before: 1.25, allow: [probes-stop-on-termination]}
