@@ -91,6 +91,7 @@ func faultFigures(life *lifecycle.Cell) []Fault {
 		if took == nil || number == 0 {
 			continue
 		}
+		figures[number-1].Pods++
 		if longest := figures[number-1].Terminate; longest == nil || *took > *longest {
 			figures[number-1].Terminate = took
 		}
@@ -101,15 +102,18 @@ func faultFigures(life *lifecycle.Cell) []Fault {
 // findingsOf takes occurrences in the order of diagnose, with each rule's together.
 func findingsOf(occurrences []*diagnose.Occurrence) []Finding {
 	findings := []Finding{}
+	errorIn := map[int]bool{}
 	for i, o := range occurrences {
 		if i == 0 || o.Rule != occurrences[i-1].Rule {
+			clear(errorIn)
 			findings = append(findings, Finding{ID: o.Rule.ID, Level: Warning, Remedy: o.Rule.Remedy})
 		}
 		f := &findings[len(findings)-1]
 		f.Failed += o.Failed
 		f.Faults = append(f.Faults, o.Fault)
 		if o.IsError() {
-			f.Level = Error
+			errorIn[o.Fault] = true
+			f.Level, f.ErrorFaults = Error, len(errorIn)
 		}
 		if len(f.Evidence) < evidenceKept {
 			f.Evidence = append(f.Evidence, Evidence{o.Fault, o.PodName(), o.Evidence})

@@ -83,6 +83,8 @@ type Traffic struct {
 type Fault struct {
 	Kind   history.FaultKind      `json:"kind"`
 	Failed map[history.Mode]int64 `json:"failed"`
+	// Pods counts those that it stopped.
+	Pods int `json:"pods"`
 	// Terminate is the longest that a pod took from its deletion to the exit of its last process.
 	Terminate *Seconds `json:"terminateSeconds,omitempty"`
 	// Drain is how long the node was cordoned.
@@ -119,6 +121,8 @@ type Finding struct {
 	Failed int64 `json:"failed"`
 	// Faults are the numbers, from 1, of those in which it was found.
 	Faults []int `json:"faults"`
+	// ErrorFaults counts those of them in which it was an error.
+	ErrorFaults int `json:"errorFaults"`
 	// Evidence holds the costliest occurrences.
 	Evidence []Evidence `json:"evidence"`
 	Remedy   string     `json:"remedy"`

@@ -80,8 +80,9 @@ func ReadTimeline(path string, number int) (Timeline, error) {
 		add(first, Entry{Source: FromClient, Pod: key.pod, Text: fmt.Sprintf("%d failed (%s) over %s: %s", len(sent), key.outcome, slices.Max(sent)-first, key.cause)})
 	}
 	for _, pod := range life.Pods {
-		if within(pod.FirstRouted) {
-			add(pod.FirstRouted, Entry{Source: FromClient, Pod: pod.Name, Text: "the route began sending to the pod", Inferred: true})
+		// A connection that was tried again reaches a pod later than it was first sent.
+		if began := max(pod.FirstRouted, pod.Ready); within(began) {
+			add(began, Entry{Source: FromClient, Pod: pod.Name, Text: "the route began sending to the pod", Inferred: true})
 		}
 		if within(pod.Deleted) && pod.FirstRouted != lifecycle.Never {
 			add(pod.LastRouted, Entry{Source: FromClient, Pod: pod.Name, Text: "the route stopped sending to the pod", Inferred: true})

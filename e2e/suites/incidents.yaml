@@ -21,21 +21,6 @@ workloads:
     faults: {count: 3, gap: {max: 4s}}
     expect: {loss: none}
 
-  # 2. The kubelet stops probing a terminating pod. Here the version is what is broken or fixed.
-  - name: readiness-on-termination
-    kubernetes: [1.21, 1.22, 1.25]
-    matrix:
-      readiness: [http, exec]
-    preStop: {type: sleep, duration: 4s}
-    onSigterm: drain
-    linger: 6s
-    faults: {count: 2}
-    expect:
-      byVersion:
-        - {from: 1.22, before: 1.22.11, findings: [probes-stop-on-termination]}
-        - {from: 1.23, before: 1.23.8, findings: [probes-stop-on-termination]}
-        - {from: 1.24, before: 1.24.2, findings: [probes-stop-on-termination]}
-
   # 3. The preStop hook never ran. With one replica, each redeploy leaves a node with no pod.
   - &proxied
     name: hook-as-one-argument
@@ -71,33 +56,29 @@ workloads:
     preStop: {type: command, command: [sh, -c, "kill -USR1 1; sleep 7"]}
     sidecar: {type: plain, preStop: {type: sleep, duration: 7s}}
     expect: {loss: some, findings: [no-ready-endpoints]}
-  - <<: *proxied
-    name: cluster-policy
-    loadBalancer: {interval: 1s, threshold: 2, externalTrafficPolicy: Cluster}
-    preStop: *past-balancer
-    sidecar: {type: plain, preStop: *past-balancer}
-    expect: {loss: none}
 
-  # 4. A shell swallows SIGTERM, and the drain waits.
+  # 4. A shell swallows SIGTERM, and the drain waits. The drains must not share a
+  # cluster with incident 3: a cordon would keep its new pod on the old pod's node.
   - &shell
-    name: under-shell
+    name: under-shell-forced
     pid1: shell
     grace: 10s
     onSigterm: drain
-    faults: {count: 2, mix: {drain: 1}}
-    expect: {loss: any, findings: [killed-at-grace]}
-  - <<: *shell
-    name: shell-with-exec
-    pid1: shell-exec
-    expect: {loss: none}
-  - <<: *shell
-    name: under-shell-forced
     faults: {count: 2, mix: {force-delete: 1}}
     expect:
       loss: any
       findings: [killed-at-grace, outlived-pod]
       byVersion:
         - {from: 1.22, before: 1.31, allow: [grace-overrun]}
+  - <<: *shell
+    name: under-shell
+    faults: &drains {count: 2, mix: {drain: 1}}
+    expect: {loss: any, findings: [killed-at-grace]}
+  - <<: *shell
+    name: shell-with-exec
+    pid1: shell-exec
+    faults: *drains
+    expect: {loss: none}
 
   # 5. Ready, but not serving.
   - &warming
@@ -123,3 +104,19 @@ workloads:
     warmUp: {afterListen: 6s}
     load: {path: /health, timeout: 1s}
     expect: {loss: none}
+
+  # 2. The kubelet stops probing a terminating pod. Here the version is what is broken or fixed.
+  # It comes last, so that --k8s does not change which of the others share a cluster.
+  - name: readiness-on-termination
+    kubernetes: [1.21, 1.22, 1.25]
+    matrix:
+      readiness: [http, exec]
+    preStop: {type: sleep, duration: 4s}
+    onSigterm: drain
+    linger: 6s
+    faults: {count: 2}
+    expect:
+      byVersion:
+        - {from: 1.22, before: 1.22.11, findings: [probes-stop-on-termination]}
+        - {from: 1.23, before: 1.23.8, findings: [probes-stop-on-termination]}
+        - {from: 1.24, before: 1.24.2, findings: [probes-stop-on-termination]}

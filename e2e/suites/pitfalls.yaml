@@ -83,3 +83,7 @@ workloads:
     expect: {loss: some, findings: [sidecar-exited-first]}
   - name: native-sidecar
     sidecar: native
+  - name: native-sidecar-balanced
+    sidecar: native
+    routes: [load-balancer]
+    loadBalancer: {externalTrafficPolicy: Cluster}

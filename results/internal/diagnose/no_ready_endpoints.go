@@ -13,10 +13,15 @@ var noReadyEndpoints = &Rule{
 	Remedy: "keep a ready pod at all times: two replicas, a disruption budget, and a rolling update with maxUnavailable 0; " +
 		"under externalTrafficPolicy Local, do not fail readiness before the balancer has dropped the node",
 	claim: func(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
+		pod := c.Pod(r.RoutedTo)
+		if pod != nil && r.Outcome == history.Timeout && r.Sent < pod.Ready && r.Connection != history.NotConnected {
+			// It used up its time waiting for a connection, and got one only when this pod had come.
+			return nil, outageNear(c, r) != nil
+		}
 		if !isAbsence(r.Outcome) || !c.Chose(r) {
 			return nil, false
 		}
-		if pod := c.Pod(r.RoutedTo); pod != nil {
+		if pod != nil {
 			// Long after a pod has left, the route falls back to it only for want of another.
 			_, stopped := stopping(c, r)
 			return nil, stopped && pod.LastAccepted <= r.Sent+skew && r.Sent > pod.Listed.End()+c.RouteLag && outageNear(c, r) != nil

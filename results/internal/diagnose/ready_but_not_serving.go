@@ -18,8 +18,8 @@ var readyButNotServing = &Rule{
 		if pod == nil || pod.Ready > r.Sent+skew || r.Sent >= min(pod.FirstServed, pod.Main().Signalled) {
 			return nil, false
 		}
-		if pod.FirstServed == never && r.Done() >= pod.Main().Signalled {
-			return nil, false // It may simply have been stopped before its first answer.
+		if r.Done() >= pod.Main().Signalled {
+			return nil, false // It was stopped before it had its chance to answer.
 		}
 		return pod, r.Connection == history.NotConnected || pod.FailedUnserved >= enoughToBeAStart
 	},

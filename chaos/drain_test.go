@@ -1,0 +1,111 @@
+package chaos_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"kindsoak/chaos"
+	"kindsoak/results/history"
+)
+
+// apiServer has the pods "a" on node-1 and "b" on node-2, and answers each eviction with a given status.
+type apiServer struct {
+	evictionStatus int
+	onEviction     func()
+
+	mu      sync.Mutex
+	changes []string
+	evicted bool
+}
+
+func (s *apiServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	body, _ := io.ReadAll(r.Body)
+	if r.Method != http.MethodGet {
+		s.changes = append(s.changes, r.URL.Path+" "+string(body))
+	}
+	w.Header().Set("Content-Type", "application/json")
+	answer := "{}"
+	switch {
+	case r.URL.Path == "/api/v1":
+		answer = `{"kind":"APIResourceList","apiVersion":"v1","resources":[{"name":"pods/eviction","group":"policy","version":"v1beta1"}]}`
+	case strings.HasSuffix(r.URL.Path, "/pods"):
+		a := map[bool]string{false: `{"metadata":{"name":"a","namespace":"n"},"spec":{"nodeName":"node-1"}},`}[s.evicted]
+		answer = `{"items":[` + a + `{"metadata":{"name":"b","namespace":"n"},"spec":{"nodeName":"node-2"}}]}`
+	case strings.HasSuffix(r.URL.Path, "/eviction"):
+		s.evicted = s.evictionStatus == http.StatusCreated
+		w.Header().Set("Retry-After", "10")
+		w.WriteHeader(s.evictionStatus)
+		if s.onEviction != nil {
+			s.onEviction()
+		}
+	}
+	_, _ = fmt.Fprint(w, answer)
+}
+
+func drain(ctx context.Context, t *testing.T, api *apiServer, grace *time.Duration) ([]history.Kind, error) {
+	t.Helper()
+	server := httptest.NewServer(api)
+	defer server.Close()
+	var noted []history.Kind
+	target := chaos.Target{
+		Client: kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL, QPS: -1}), Namespace: "n", Selector: "app=x",
+		DrainGrace: grace, Note: func(event history.Event) { noted = append(noted, event.Kind) },
+	}
+	err := target.Inject(ctx, chaos.Step{Kind: history.Drain})
+	return slices.Compact(noted), err
+}
+
+func TestADrainEvictsOnlyFromItsNode(t *testing.T) {
+	api := &apiServer{evictionStatus: http.StatusCreated}
+	noted, err := drain(t.Context(), t, api, new(7*time.Second))
+	if err != nil || !slices.Equal(noted, []history.Kind{history.Cordoned, history.Evicted, history.Uncordoned}) || len(api.changes) != 3 {
+		t.Fatalf("got %v, %v, %q", noted, err, api.changes)
+	}
+	for _, want := range []string{"/pods/a/eviction", `"apiVersion":"policy/v1beta1"`, `"gracePeriodSeconds":7`} {
+		if !strings.Contains(api.changes[1], want) {
+			t.Errorf("%s lacks %s", api.changes[1], want)
+		}
+	}
+}
+
+func TestADrainAlwaysUncordons(t *testing.T) {
+	expiring, stop := context.WithTimeout(t.Context(), time.Second)
+	defer stop()
+	interrupted, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	for _, c := range []struct {
+		name    string
+		ctx     context.Context
+		api     *apiServer
+		expired bool
+	}{
+		{"blocked", expiring, &apiServer{evictionStatus: http.StatusTooManyRequests}, true},
+		{"interrupted", interrupted, &apiServer{evictionStatus: http.StatusTooManyRequests, onEviction: interrupt}, false},
+		{"broken", t.Context(), &apiServer{evictionStatus: http.StatusInternalServerError}, false},
+	} {
+		noted, err := drain(c.ctx, t, c.api, nil)
+		if err == nil || errors.Is(err, chaos.ErrDrainExpired) != c.expired || c.expired && !slices.Contains(noted, history.EvictionRefused) {
+			t.Errorf("%s: got %v, %v", c.name, noted, err)
+		}
+		if last := c.api.changes[len(c.api.changes)-1]; last != `/api/v1/nodes/node-1 {"spec":{"unschedulable":false}}` {
+			t.Errorf("%s: the last change was %s", c.name, last)
+		}
+		if strings.Contains(c.api.changes[1], "gracePeriodSeconds") {
+			t.Errorf("%s: the pod's own grace period was replaced", c.name)
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package chaos_test
+
+import (
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"kindsoak/chaos"
+	"kindsoak/internal/seeded"
+	"kindsoak/results/history"
+)
+
+func first(n int, schedule chaos.Schedule) []chaos.Step {
+	var steps []chaos.Step
+	for step := range schedule.Steps() {
+		if steps = append(steps, step); len(steps) == n {
+			break
+		}
+	}
+	return steps
+}
+
+func TestSchedule(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		mix := chaos.Mix(rapid.MapOfN(rapid.SampledFrom(chaos.Kinds()), rapid.IntRange(1, 5), 1, -1).Draw(t, "mix"))
+		schedule := chaos.Schedule{Seed: rapid.Uint64().Draw(t, "seed"), Mix: mix, MinGap: time.Second, MaxGap: 3 * time.Second}
+		round := 0
+		for _, weight := range mix {
+			round += weight
+		}
+		steps := first(3*round, schedule)
+		if !slices.Equal(steps, first(3*round, schedule)) {
+			t.Fatal("one seed gave two schedules")
+		}
+		for part := range slices.Chunk(steps, round) {
+			dealt := chaos.Mix{}
+			for _, step := range part {
+				if dealt[step.Kind]++; step.Gap < schedule.MinGap || step.Gap > schedule.MaxGap {
+					t.Fatalf("a gap of %s", step.Gap)
+				}
+			}
+			if !maps.Equal(dealt, mix) {
+				t.Fatalf("a round holds %v", dealt)
+			}
+		}
+		if schedule.Seed++; slices.Equal(steps, first(3*round, schedule)) {
+			t.Fatal("two seeds gave one schedule")
+		}
+	})
+}
+
+func TestAnEmptyMixHasNoSteps(t *testing.T) {
+	if steps := first(1, chaos.Schedule{Mix: chaos.Mix{history.Delete: 0}}); len(steps) != 0 {
+		t.Errorf("got %v", steps)
+	}
+}

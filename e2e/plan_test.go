@@ -1,0 +1,57 @@
+package e2e
+
+import (
+	"path/filepath"
+	"reflect"
+	"slices"
+	"testing"
+
+	"kindsoak/results/history"
+)
+
+func mustPlan(t *testing.T, options Options) *Plan {
+	t.Helper()
+	if options.Out == "" {
+		options.Out = filepath.Join(t.TempDir(), "run")
+	}
+	plan, err := NewPlan(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plan
+}
+
+func TestShardsAreACompleteAndDisjointSplitThatKeepsNeighbours(t *testing.T) {
+	for _, name := range Suites() {
+		whole := mustPlan(t, Options{Suite: name})
+		for _, shards := range []int{1, 2, 3, 7, 20} {
+			var joined []batchPlan
+			for shard := 1; shard <= shards; shard++ {
+				joined = append(joined, mustPlan(t, Options{Suite: name, Shard: shard, Shards: shards}).batches...)
+			}
+			if !reflect.DeepEqual(joined, whole.batches) {
+				t.Errorf("%s in %d shards: got %v", name, shards, joined)
+			}
+		}
+	}
+}
+
+func TestOptionsOverrideTheSuite(t *testing.T) {
+	plan := mustPlan(t, Options{Suite: "incidents", Kubernetes: []string{"1.34", "v1.25", "1.34.3"}, Workloads: []string{"readiness-on-termination"}, Faults: 7})
+	var want []history.CellID
+	for _, version := range []string{"v1.25.3", "v1.34.3"} {
+		for _, probe := range []string{"http", "exec"} {
+			want = append(want, history.CellID{Kubernetes: version, Workload: "readiness-on-termination-" + probe, Route: history.Service})
+		}
+	}
+	if !slices.Equal(plan.Cells(), want) || plan.batches[0].cells[0].Faults.Count != 7 {
+		t.Errorf("got %v", plan.batches)
+	}
+}
+
+func TestASettingThatAVersionLacksSkipsTheCell(t *testing.T) {
+	plan := mustPlan(t, Options{Suite: "default", Kubernetes: []string{"1.25", "1.34"}, Workloads: []string{"native-sleep"}})
+	if old, recent := plan.batches[0].cells[0].unsupported, plan.batches[1].cells[0].unsupported; old == "" || recent != "" {
+		t.Errorf("got %q and %q", old, recent)
+	}
+}

@@ -1,0 +1,105 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/e2e-framework/pkg/envconf"
+	"sigs.k8s.io/e2e-framework/pkg/features"
+
+	"kindsoak/internal/report"
+	"kindsoak/results"
+	"kindsoak/results/history"
+)
+
+func clusterPlan(t *testing.T, suite string) *Plan {
+	t.Helper()
+	return mustPlan(t, Options{Suite: suite, Kubernetes: []string{*versionFlag}, Seed: *seedFlag, Progress: os.Stderr})
+}
+
+// suiteFeature runs a suite, and has an assessment for each cell, which must also pass check.
+func suiteFeature(t *testing.T, suite string, check func(*testing.T, results.Cell)) features.Feature {
+	t.Helper()
+	plan := clusterPlan(t, suite)
+	var judged results.Report
+	feature := features.New(suite).Setup(func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
+		err := provider.Run(ctx, plan)
+		if err == nil {
+			judged, err = results.ReadRun(plan.options.Out)
+		}
+		if err == nil {
+			err = report.Run(t.Output(), report.Text, judged)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return ctx
+	})
+	for i, id := range plan.Cells() {
+		feature.Assess(id.String(), func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
+			if cell := judged.Cells[i]; cell.Verdict == results.Pass {
+				check(t, cell)
+			} else if cell.Verdict != results.Skipped {
+				t.Errorf("%s: %s", cell.Verdict, strings.Join(cell.Reasons, "; "))
+			}
+			return ctx
+		})
+	}
+	return feature.Feature()
+}
+
+func TestSuites(t *testing.T) {
+	needsCluster(t)
+	for suite := range strings.SplitSeq(*suiteFlag, ",") {
+		environment.Test(t, suiteFeature(t, suite, func(t *testing.T, cell results.Cell) {
+			if cell.Terminate() == nil && len(cell.Findings) == 0 {
+				t.Error("no pod was seen to stop, and no finding says why")
+			}
+		}))
+	}
+}
+
+func TestOnlyWhatAFaultCausedIsAttributed(t *testing.T) {
+	needsCluster(t)
+	environment.Test(t, suiteFeature(t, "testdata/routes.yaml", func(t *testing.T, cell results.Cell) {
+		injected := cell.Modes[history.NewConnections].Outcomes["http-500"] + cell.Modes[history.ReusedConnections].Outcomes["http-500"]
+		if cell.Unattributed != injected {
+			t.Errorf("%d of %d failed requests are unattributed, and %d were injected", cell.Unattributed, cell.Failed, injected)
+		}
+	}))
+}
+
+func TestAnInterruptedDrainLeavesAReportAndNoCordon(t *testing.T) {
+	needsCluster(t)
+	plan := mustPlan(t, Options{Suite: "pitfalls", Workloads: []string{"budget-blocks-drain"}, Kubernetes: []string{*versionFlag}})
+	environment.Test(t, features.New("interrupt").Assess("during a drain", func(ctx context.Context, t *testing.T, config *envconf.Config) context.Context {
+		cordoned := func(ctx context.Context) (bool, error) {
+			var nodes corev1.NodeList
+			err := config.Client().Resources().List(ctx, &nodes)
+			return slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool { return node.Spec.Unschedulable }), err
+		}
+		running, interrupt := context.WithCancel(ctx)
+		ended := make(chan error)
+		go func() { ended <- provider.Run(running, plan) }()
+		waitErr := wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, 2*time.Minute, false, cordoned)
+		interrupt()
+		if err := <-ended; waitErr != nil || !errors.Is(err, context.Canceled) {
+			t.Fatalf("waiting for the drain: %v; the run: %v", waitErr, err)
+		}
+		if still, err := cordoned(ctx); still || err != nil {
+			t.Errorf("a node is still cordoned: %v", err)
+		}
+		judged, err := results.ReadRun(plan.options.Out)
+		if err != nil || judged.Verdict != results.Invalid || !judged.Cells[0].Incomplete || judged.Cells[0].Requests == 0 {
+			t.Errorf("got %+v, %v", judged, err)
+		}
+		return ctx
+	}).Feature())
+}

@@ -1,0 +1,154 @@
+package load
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"kindsoak/results/history"
+)
+
+func planFor(url string) Plan {
+	return Plan{URL: url, Method: http.MethodGet, Rate: 100, Timeout: 5 * time.Second, Deadline: 200 * time.Millisecond, Patience: 5 * time.Second}
+}
+
+func serve(t *testing.T, handler http.HandlerFunc) string {
+	t.Helper()
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func send(t *testing.T, mode history.Mode, plan Plan) []Result {
+	t.Helper()
+	var results []Result
+	newStream(mode, plan, &dialer{timeout: plan.Timeout}).run(t.Context(), func(r Result) { results = append(results, r) })
+	if len(results) == 0 {
+		t.Fatal("nothing was sent")
+	}
+	return results
+}
+
+func hangUp(w http.ResponseWriter, reset bool) {
+	if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+		if reset {
+			_ = conn.(*net.TCPConn).SetLinger(0)
+		}
+		_ = conn.Close()
+	}
+}
+
+func TestOutcomes(t *testing.T) {
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	for _, c := range []struct {
+		url  string
+		want history.Outcome
+	}{
+		{closed.URL, history.Refused},
+		{serve(t, func(w http.ResponseWriter, _ *http.Request) { hangUp(w, true) }), history.Reset},
+		{serve(t, func(w http.ResponseWriter, _ *http.Request) { hangUp(w, false) }), history.EOF},
+		{serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Length", "9")
+			_, _ = io.WriteString(w, "cut")
+		}), history.EOF},
+		{serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }), history.Timeout},
+		{serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }), 503},
+		{serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, closed.URL, http.StatusFound) }), 302},
+	} {
+		plan := planFor(c.url)
+		if c.want == history.Timeout {
+			plan.Timeout = 100 * time.Millisecond
+		}
+		for _, got := range send(t, history.NewConnections, plan) {
+			if got.Outcome != c.want || c.want != history.Timeout && got.Last.Port == 0 {
+				t.Fatalf("want %s, got %+v", c.want, got)
+			}
+		}
+	}
+}
+
+func TestSilentReplaysAreCounted(t *testing.T) {
+	for method, replayed := range map[string]bool{http.MethodGet: true, http.MethodPost: false} {
+		var seen atomic.Int64
+		plan := planFor(serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			if seen.Add(1) == 2 {
+				hangUp(w, false)
+			}
+		}))
+		plan.Method = method
+		// One request after the other, so that the second is sure to reuse the first's connection.
+		tracer := newStream(history.ReusedConnections, plan, &dialer{timeout: plan.Timeout}).tracer
+		var results []Result
+		for range 2 {
+			request, _ := http.NewRequestWithContext(t.Context(), method, plan.URL, nil)
+			request.Header.Set("X-Vegeta-Seq", "0")
+			if response, err := tracer.RoundTrip(request); err == nil {
+				_ = response.Body.Close()
+			}
+			results = append(results, tracer.take(0))
+		}
+		got := results[1]
+		if (got.Replays == 1) != replayed || got.Outcome.Failed() == replayed || replayed && got.First != results[0].Last {
+			t.Errorf("%s: got %+v", method, results)
+		}
+	}
+}
+
+func inProcess(ctx context.Context, stdin io.Reader, stdout, _ io.Writer) error {
+	return Serve(ctx, stdin, stdout)
+}
+
+func TestTheGeneratorSendsThePlanAndStopsByItself(t *testing.T) {
+	var wrong atomic.Int64
+	plan := planFor(serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); r.Method != http.MethodPut || r.URL.Path != "/x" || r.Header.Get("A") != "b" || r.Host != "app" || string(body) != "hello" {
+			wrong.Add(1)
+		}
+		w.Header().Set(PodHeader, "pod-1")
+	}) + "/x")
+	plan.Method, plan.Header, plan.Body = http.MethodPut, http.Header{"A": {"b"}, "Host": {"app"}}, []byte("hello")
+	generator, err := Connect(t.Context(), inProcess, plan)
+	if err == nil {
+		err = generator.Begin()
+	}
+	sent := map[history.Mode]int{}
+	for message := (Message{}); err == nil && message.Planned == nil; {
+		message, err = generator.Next()
+		for _, result := range message.Results {
+			if sent[result.Mode]++; result.AnsweredBy != "pod-1" || result.Mode == history.NewConnections && result.Connection != history.Fresh {
+				t.Errorf("got %+v", result)
+			}
+		}
+		for mode, due := range message.Planned {
+			if due != 20 || sent[mode] == 0 || sent[mode] > 21 {
+				t.Errorf("%s: %d were due and %d sent", mode, due, sent[mode])
+			}
+		}
+	}
+	if err != nil || wrong.Load() > 0 || len(sent) != 2 {
+		t.Errorf("got %v, %d wrong requests, %v", err, wrong.Load(), sent)
+	}
+}
+
+func TestARouteThatNeverServesIsSaidToFailWithNoFault(t *testing.T) {
+	plan := planFor(serve(t, http.NotFound))
+	plan.Patience = 200 * time.Millisecond
+	if _, err := Connect(t.Context(), inProcess, plan); err == nil || !strings.Contains(err.Error(), "with no fault at all") || !strings.Contains(err.Error(), "http-404") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestUnboundedLoadIsRefused(t *testing.T) {
+	plan := planFor(serve(t, http.NotFound))
+	plan.Rate = 0 // To vegeta, this means as fast as possible.
+	if _, err := Connect(t.Context(), inProcess, plan); err == nil || !strings.Contains(err.Error(), "must bound") {
+		t.Errorf("got %v", err)
+	}
+}
