@@ -19,6 +19,8 @@ const (
 	cleanStretch = 500 * history.Millisecond
 	// routeSlack covers a route's own work, after the longest that it waits.
 	routeSlack = 250 * history.Millisecond
+	// journalDelay lets the last lines about a fault arrive: journald wakes its readers four times a second.
+	journalDelay = 400 * history.Millisecond
 	// quietPatience bounds the wait for a clean stretch, which some applications never give.
 	quietPatience = 30 * time.Second
 	localPoll     = 25 * time.Millisecond
@@ -115,11 +117,11 @@ func (c *cell) settle(ctx context.Context, deadline time.Duration) (bool, error)
 
 // awaitQuiet waits until the route has caught up and requests succeed, so that no failure spills into the next fault.
 func (c *cell) awaitQuiet(ctx context.Context) error {
-	lag := history.MicrosOf(c.routeLag())
+	lag, settled := history.MicrosOf(c.routeLag()), c.observer.Clock.Now()
 	// Errors that never stop are a result, so the time-out is not an error.
 	_ = wait.PollUntilContextTimeout(ctx, localPoll, c.routeLag()+c.Load.Timeout+quietPatience, true, func(context.Context) (bool, error) {
 		complete, lastFailure := c.traffic.progress()
-		return complete >= max(c.watch.LastChange()+lag+routeSlack, lastFailure+cleanStretch), nil
+		return complete >= max(c.watch.LastChange()+lag+routeSlack, lastFailure+cleanStretch, settled+journalDelay), nil
 	})
 	return ctx.Err()
 }

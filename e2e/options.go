@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -52,6 +53,11 @@ func Suites() []string {
 		files[i] = strings.TrimSuffix(path.Base(file), ".yaml")
 	}
 	return files
+}
+
+// suiteName leaves out the folder, so that a baseline fits its suite from anywhere.
+func (o Options) suiteName() string {
+	return strings.TrimSuffix(filepath.Base(o.Suite), filepath.Ext(o.Suite))
 }
 
 func readSuite(name string) (suite.Suite, error) {

@@ -45,7 +45,7 @@ func (p *Plan) run(ctx context.Context, lent *cluster.Cluster) error {
 	if err := claimFolder(o.Out); err != nil {
 		return err
 	}
-	run := history.Run{Suite: o.Suite, Seed: o.Seed, Started: time.Now().UTC(), Replay: o.replay(), Shard: o.Shard, Shards: o.Shards, Cells: p.Cells()}
+	run := history.Run{Suite: o.suiteName(), Seed: o.Seed, Started: time.Now().UTC(), Replay: o.replay(), Shard: o.Shard, Shards: o.Shards, Cells: p.Cells()}
 	if err := history.WriteRun(o.Out, run); err != nil {
 		return err
 	}

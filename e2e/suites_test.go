@@ -35,7 +35,7 @@ func suiteFeature(t *testing.T, suite string, check func(*testing.T, results.Cel
 			judged, err = results.ReadRun(plan.options.Out)
 		}
 		if err == nil {
-			err = report.Run(t.Output(), report.Text, judged)
+			err = report.Write(t.Output(), report.Text, report.Subject{Run: &judged})
 		}
 		if err != nil {
 			t.Fatal(err)

@@ -71,6 +71,7 @@ func findingCases() []findingCase {
 		{"a hook closes the listener", deleted(h.Service).On(10_010, "old", h.PreStopStarted).Refused(10_200, "old").Stop(13_000, 13_010, "old"), "stopped-while-routed"},
 		{"a balancer sends to the emptied node", deleted(h.LoadBalancer).Stop(10_010, 10_030, "old").Request(11_000, 1000, node, h.Fresh, h.EOF), "stopped-while-routed"},
 		{"reset in the backlog of a closing listener", deleted(h.Service).Stop(10_010, 10_040, "old").Request(10_015, 15, "old", h.Fresh, h.Reset), "stopped-while-routed"},
+		{"the signal comes before our watch tells of the deletion", story.New(h.Service).Delete(10_800, "old", 30_000).Stop(10_100, 10_120, "old").Refused(10_200, "old"), "stopped-while-routed"},
 		{"a pod that stops after its traffic", deleted(h.Service).Served(10_500, "old").Stop(13_000, 13_010, "old"), ""},
 		{"a 500 from the stopping pod", deleted(h.Service).Stop(10_010, 10_030, "old").Request(10_012, 5, "old", h.Fresh, 500), "unattributed"},
 		{"a refusal by another pod", deleted(h.Service).Stop(10_010, 10_030, "old").Refused(10_040, "other"), "unattributed"},

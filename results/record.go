@@ -14,6 +14,8 @@ type record struct {
 	problems []string
 	health   []history.Health
 	lag      lifecycle.Histogram
+	// load runs from the first request to the last.
+	load lifecycle.Span
 	// end is nil, and truncated set, if the history was cut short.
 	end       *history.End
 	truncated error
@@ -21,7 +23,7 @@ type record struct {
 
 // readRecord returns an error unless at least the header can be read.
 func readRecord(path string) (*record, error) {
-	r := &record{}
+	r := &record{load: lifecycle.Span{From: lifecycle.Never}}
 	err := history.Read(path, history.Visitor{
 		Header: func(header history.Header) { r.header, r.life = header, lifecycle.New(header.Route, header.RouteLag) },
 		Event: func(event history.Event) {
@@ -32,6 +34,7 @@ func readRecord(path string) (*record, error) {
 		Request: func(request history.Request) {
 			r.life.Request(request)
 			r.lag.Add(request.Lag)
+			r.load = lifecycle.Span{From: min(r.load.From, request.Sent), To: max(r.load.To, request.Sent)}
 		},
 		Health: func(health history.Health) { r.health = append(r.health, health) },
 		End:    func(end history.End) { r.end = &end },

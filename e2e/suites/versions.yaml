@@ -4,7 +4,7 @@ kubernetes: [1.21, 1.22, 1.25, 1.30, 1.31, 1.34]
 cluster: {cellsAtOnce: 4}
 load: {rate: 20}
 faults:
-  count: 3
+  count: 2
   mix: {delete: 1}
 workloads:
   - name: readiness-on-termination
@@ -40,6 +40,7 @@ workloads:
 
   - name: lone-replica
     replicas: 1
+    faults: {count: 3}
     preStop: {type: sleep, duration: 6s}
     expect:
       byVersion:

@@ -64,7 +64,7 @@ Exit codes: 0 pass; 1 an expectation missed, or a regression; 2 bad usage or inp
 3 could not tell; 130 interrupted.`,
 		SilenceErrors: true, SilenceUsage: true,
 	}
-	root.AddCommand(runCommand(), reportCommand(), doctorCommand(), cleanCommand(), versionCommand())
+	root.AddCommand(runCommand(), reportCommand(), compareCommand(), baselineCommand(), exportCommand(), doctorCommand(), cleanCommand(), versionCommand())
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read the process's own.
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -9,26 +9,43 @@ import (
 	"github.com/spf13/cobra"
 
 	"kindsoak/internal/report"
-	"kindsoak/internal/setting"
 	"kindsoak/results"
 )
 
+type formatFlag report.Format
+
+func (f *formatFlag) String() string { return string(*f) }
+func (f *formatFlag) Type() string   { return "format" }
+
+func (f *formatFlag) Set(text string) error {
+	if !slices.Contains(report.Formats(), report.Format(text)) {
+		return fmt.Errorf("%q is not one of %s", text, report.Formats())
+	}
+	*f = formatFlag(text)
+	return nil
+}
+
+func (f *formatFlag) addTo(cmd *cobra.Command) {
+	cmd.Flags().Var(f, "format", fmt.Sprintf("one of %s", report.Formats()))
+}
+
+const cellUsage = "a workload, or enough of VERSION/WORKLOAD/ROUTE to tell the `cell` apart"
+
 func reportCommand() *cobra.Command {
-	var format, cell string
+	var cell string
 	var fault int
+	var against gate
+	format := formatFlag(report.Text)
 	cmd := &cobra.Command{
 		Use:   "report DIR...",
 		Short: "Judge a run again from its histories",
 		Long:  "Judge a run again from its folder, or from those of its shards. It needs no cluster, and exits as the run did.",
-		Example: `  kindsoak report runs/latest --format json
-  kindsoak report runs/latest --cell no-prestop --fault 2`,
+		Example: `  kindsoak report runs/tonight --format html --baseline results/baselines >report.html
+  kindsoak report runs/tonight --cell no-prestop --fault 2`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, dirs []string) error {
-			if err := setting.OneOf("--format", report.Format(format), report.Formats()...); err != nil {
-				return err
-			}
 			judged, err := results.ReadRun(dirs...)
-			switch {
+			switch err = errors.Join(err, against.read()); {
 			case err != nil:
 				return err
 			case cmd.Flags().Changed("fault"):
@@ -36,19 +53,51 @@ func reportCommand() *cobra.Command {
 			case cell != "":
 				return errors.New("--cell needs --fault")
 			}
-			if err := report.Run(cmd.OutOrStdout(), report.Format(format), judged); err != nil {
-				return cannotTell(err)
-			}
-			return exitFor(judged.Verdict)
+			return present(cmd, report.Format(format), against.judge(judged))
 		},
 	}
-	cmd.Flags().StringVar(&format, "format", string(report.Text), fmt.Sprintf("one of %s", report.Formats()))
-	cmd.Flags().StringVar(&cell, "cell", "", "the `cell` for --fault: a workload, or enough of VERSION/WORKLOAD/ROUTE to tell it apart")
+	format.addTo(cmd)
+	against.addFlags(cmd)
+	cmd.Flags().StringVar(&cell, "cell", "", "for --fault: "+cellUsage)
 	cmd.Flags().IntVar(&fault, "fault", 0, "print the timeline of the fault with this `number`, counted from 1")
 	return cmd
 }
 
+func exportCommand() *cobra.Command {
+	var name string
+	cmd := &cobra.Command{
+		Use:     "export DIR",
+		Short:   "Write a cell's requests in vegeta's encoding",
+		Example: `  kindsoak export runs/tonight --cell no-prestop | vegeta plot >plot.html`,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, dirs []string) error {
+			judged, err := results.ReadRun(dirs...)
+			if err != nil {
+				return err
+			}
+			cell, err := findCell(judged, name)
+			if err != nil {
+				return err
+			}
+			return cannotTell(report.Vegeta(cmd.OutOrStdout(), cell.History))
+		},
+	}
+	cmd.Flags().StringVar(&name, "cell", "", cellUsage)
+	return cmd
+}
+
+// present prints the subject, and ends the command with its verdict.
+func present(cmd *cobra.Command, format report.Format, subject report.Subject) error {
+	if err := report.Write(cmd.OutOrStdout(), format, subject); err != nil {
+		return cannotTell(err)
+	}
+	return exitFor(subject.Verdict())
+}
+
 func printTimeline(cmd *cobra.Command, format report.Format, judged results.Report, name string, fault int) error {
+	if format != report.Text && format != report.JSON {
+		return errors.New("a timeline is printed as text or json")
+	}
 	cell, err := findCell(judged, name)
 	if err != nil {
 		return err
@@ -67,8 +116,11 @@ func findCell(judged results.Report, name string) (results.Cell, error) {
 	for _, cell := range judged.Cells {
 		all = append(all, cell.String())
 		lacks := func(part string) bool {
-			version := strings.HasPrefix(cell.Kubernetes+".", "v"+strings.TrimPrefix(part, "v")+".")
-			return part != "" && !version && part != cell.Workload && part != string(cell.Route)
+			return part != "" && !isVersion(cell.Kubernetes, part) && part != cell.Workload && part != string(cell.Route)
+		}
+		if name == cell.String() {
+			matches = []results.Cell{cell}
+			break
 		}
 		if !slices.ContainsFunc(strings.Split(name, "/"), lacks) {
 			matches = append(matches, cell)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -20,6 +21,7 @@ import (
 func runCommand() *cobra.Command {
 	var options e2e.Options
 	var shard string
+	var against gate
 	cmd := &cobra.Command{
 		Use:   "run [SUITE]",
 		Short: "Run a suite on real clusters",
@@ -33,9 +35,10 @@ func runCommand() *cobra.Command {
 			if err := complete(&options, cmd, shard); err != nil {
 				return err
 			}
-			return run(cmd, options)
+			return run(cmd, options, against)
 		},
 	}
+	against.addFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&options.Kubernetes, "k8s", nil, "Kubernetes `versions`, such as 1.25,1.34.3 (default: the suite's)")
 	flags.StringSliceVar(&options.Workloads, "workload", nil, "run only these `names` of the suite")
@@ -74,15 +77,14 @@ func complete(options *e2e.Options, cmd *cobra.Command, shard string) error {
 		options.Seed = 1 // Shards that drew their own seeds would not be one run.
 	}
 	if options.Out == "" {
-		name := strings.TrimSuffix(filepath.Base(options.Suite), filepath.Ext(options.Suite))
-		options.Out = filepath.Join("runs", fmt.Sprintf("%s-%s-%04x", time.Now().Format("20060102-150405"), name, rand.N(1<<16)))
+		options.Out = filepath.Join("runs", fmt.Sprintf("%s-%04x", time.Now().Format("20060102-150405"), rand.N(1<<16)))
 	}
 	return nil
 }
 
-func run(cmd *cobra.Command, options e2e.Options) error {
+func run(cmd *cobra.Command, options e2e.Options, against gate) error {
 	plan, err := e2e.NewPlan(options)
-	if err != nil {
+	if err = cmp.Or(err, against.read()); err != nil {
 		return err
 	}
 	runErr := plan.Run(cmd.Context())
@@ -90,13 +92,11 @@ func run(cmd *cobra.Command, options e2e.Options) error {
 		return cannotTell(runErr)
 	}
 	judged, err := results.ReadRun(options.Out)
-	if err == nil {
-		// The other shards are not this command's to miss.
-		judged.Verdict, judged.Problems = judged.CellsVerdict(), nil
-		err = report.Run(cmd.OutOrStdout(), report.Text, judged)
+	if err != nil {
+		return cannotTell(errors.Join(runErr, err))
 	}
-	if err := errors.Join(runErr, err); err != nil {
-		return cannotTell(err)
-	}
-	return exitFor(judged.Verdict)
+	// The other shards are not this command's to miss.
+	judged.Verdict, judged.Problems = judged.CellsVerdict(), nil
+	verdict := present(cmd, report.Text, against.judge(judged))
+	return cmp.Or(cannotTell(runErr), verdict)
 }

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	kind "sigs.k8s.io/kind/pkg/cluster"
 
@@ -15,6 +16,11 @@ import (
 )
 
 const startTimeout = 6 * time.Minute
+
+// kubeProxyShare requests CPU, which kubeadm does not. The load's kube-proxy shares its node with
+// the API server, and would wait for it: seconds of routing lag that come from the rig alone.
+const kubeProxyShare = `{"spec": {"updateStrategy": {"rollingUpdate": {"maxUnavailable": "100%"}},
+	"template": {"spec": {"containers": [{"name": "kube-proxy", "resources": {"requests": {"cpu": "100m"}}}]}}}}`
 
 func (c *Cluster) create(parent context.Context, options Options) error {
 	ctx, giveUp := context.WithCancelCause(parent)
@@ -75,6 +81,9 @@ func (c *Cluster) finishSetUp(ctx context.Context) error {
 	if got := versionCore.FindString(running.GitVersion); got != c.Spec.Version.String() {
 		return fmt.Errorf("image %s holds Kubernetes %s, not %s: say so with --k8s", c.Spec.Image.Ref, running.GitVersion, c.Spec.Version)
 	}
+	if _, err := c.Client.AppsV1().DaemonSets(metav1.NamespaceSystem).Patch(ctx, "kube-proxy", types.StrategicMergePatchType, []byte(kubeProxyShare), metav1.PatchOptions{}); err != nil {
+		return fmt.Errorf("giving kube-proxy its share of CPU: %w", err)
+	}
 	if c.Spec.Image.Origin == nodeimage.Built {
 		if err := c.installRoutes(ctx); err != nil {
 			return err
@@ -112,8 +121,8 @@ func (c *Cluster) notReady(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if int(proxy.Status.NumberReady) != len(c.Nodes) {
-		return fmt.Errorf("kube-proxy runs on %d of %d nodes", proxy.Status.NumberReady, len(c.Nodes))
+	if running := min(proxy.Status.NumberReady, proxy.Status.UpdatedNumberScheduled); int(running) != len(c.Nodes) || proxy.Status.ObservedGeneration < proxy.Generation {
+		return fmt.Errorf("kube-proxy runs on %d of %d nodes", running, len(c.Nodes))
 	}
 	// Running, not ready: CoreDNS stalls for 30 s if it starts before kube-proxy, and load does not need it.
 	pods, err := c.Client.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{FieldSelector: "status.phase!=Running"})

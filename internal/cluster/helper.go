@@ -28,7 +28,7 @@ type Helper struct {
 
 // helperMilliCPUs is what a control plane of two cores has not promised to its own pods. A pod that
 // requests nothing waits while the API server is busy, which is just when a fault is under way.
-const helperMilliCPUs = 960
+const helperMilliCPUs = 900
 
 // RunHelper starts one of the harness's own pods on the control plane, and returns it once it runs.
 // It is never restarted, since a restart would hide a broken measurement.

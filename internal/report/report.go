@@ -12,6 +12,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"kindsoak/results"
+	"kindsoak/results/compare"
 )
 
 // Format is a way of rendering.
@@ -19,20 +20,63 @@ type Format string
 
 // The formats.
 const (
-	Text Format = "text"
-	JSON Format = "json"
+	Text     Format = "text"
+	JSON     Format = "json"
+	Markdown Format = "markdown"
+	JUnit    Format = "junit"
+	HTML     Format = "html"
 )
 
 // Formats returns every format.
-func Formats() []Format { return []Format{Text, JSON} }
+func Formats() []Format { return []Format{Text, JSON, Markdown, JUnit, HTML} }
 
-// Run renders a run.
-func Run(w io.Writer, format Format, r results.Report) error {
-	if format == JSON {
-		return writeJSON(w, r)
+// Subject is a run, a comparison, or a run and its comparison with a baseline.
+type Subject struct {
+	Run        *results.Report
+	Comparison *compare.Comparison
+	// Lenient makes an inconclusive comparison a warning.
+	Lenient bool
+}
+
+// Verdict judges the subject as a whole.
+func (s Subject) Verdict() results.Verdict {
+	verdict := results.Pass
+	if s.Run != nil {
+		verdict = s.Run.Verdict
 	}
-	_, err := io.WriteString(w, runText(r))
-	return err
+	if s.Comparison == nil || verdict == results.Fail {
+		return verdict
+	}
+	switch compared := s.Comparison.Verdict; {
+	case compared == compare.Regressed && len(s.Comparison.Problems) == 0:
+		return results.Fail
+	case compared == compare.Regressed, compared == compare.Inconclusive && !s.Lenient:
+		return results.Invalid
+	}
+	return verdict
+}
+
+// Write renders the subject.
+func Write(w io.Writer, format Format, s Subject) error {
+	switch format {
+	case JSON:
+		if s.Run == nil {
+			return writeJSON(w, s.Comparison)
+		}
+		judged := runJSON{*s.Run, s.Comparison}
+		judged.Verdict = s.Verdict()
+		return writeJSON(w, judged)
+	case JUnit:
+		return writeJUnit(w, s)
+	case HTML:
+		return writeHTML(w, s)
+	case Markdown:
+		_, err := io.WriteString(w, outline(s).markdown())
+		return err
+	default:
+		_, err := io.WriteString(w, outline(s).text())
+		return err
+	}
 }
 
 // Timeline renders one fault, as text or JSON.
@@ -44,14 +88,19 @@ func Timeline(w io.Writer, format Format, t results.Timeline) error {
 	return err
 }
 
-func writeJSON[T results.Report | results.Timeline](w io.Writer, value T) error {
+type runJSON struct {
+	results.Report
+	Comparison *compare.Comparison `json:"comparison,omitempty"`
+}
+
+func writeJSON[T runJSON | *compare.Comparison | results.Timeline](w io.Writer, value T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
 }
 
 // replayCommand returns the command that repeats a run, safe to paste into a shell.
-func replayCommand(r results.Report) string {
+func replayCommand(r *results.Report) string {
 	return shellescape.QuoteCommand(slices.Concat([]string{"kindsoak"}, r.Replay))
 }
 

@@ -22,6 +22,9 @@ const (
 // MicrosOf converts a duration.
 func MicrosOf(d time.Duration) Micros { return Micros(d.Microseconds()) }
 
+// Duration converts to a duration.
+func (m Micros) Duration() time.Duration { return time.Duration(m) * time.Microsecond }
+
 // Seconds converts to seconds.
 func (m Micros) Seconds() float64 { return float64(m) / float64(Second) }
 

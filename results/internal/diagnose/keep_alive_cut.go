@@ -45,6 +45,6 @@ func closedBy(c *lifecycle.Cell, end history.Destination, r history.Request) (*l
 	}
 	pod := c.Pod(end)
 	return pod, pod != nil && slices.ContainsFunc(pod.Processes, func(process *lifecycle.Process) bool {
-		return pod.Stopped(process) && min(process.PreStop.Started, process.Signalled, process.Killed) <= r.Done()
+		return pod.Stopped(process) && process.StopBegan() <= r.Done()
 	})
 }

@@ -21,7 +21,7 @@ var stoppedWhileRouted = &Rule{
 		}
 		for _, process := range pod.Processes {
 			// A hook can be what closes the listener.
-			if pod.Stopped(process) && min(process.PreStop.Started, process.Signalled, process.Killed) <= r.Done() {
+			if pod.Stopped(process) && process.StopBegan() <= r.Done() {
 				return pod, true
 			}
 		}

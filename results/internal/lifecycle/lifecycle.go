@@ -104,6 +104,9 @@ func (c *Cell) Finish() {
 		}
 	}
 	c.events = nil
+	for _, pod := range c.Pods {
+		pod.backdateDeletion()
+	}
 }
 
 func (c *Cell) pod(name string) *Pod {

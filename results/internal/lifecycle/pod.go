@@ -115,9 +115,24 @@ func (p *Pod) Exited() history.Micros {
 
 // Stopped reports whether the process was ended by its pod's deletion, rather than before it.
 func (p *Pod) Stopped(process *Process) bool {
-	// The kubelet can act on a deletion a little before our own watch delivers it.
-	const watchLead = 250 * history.Millisecond
-	return p.Deleted != Never && min(process.PreStop.Started, process.Signalled, process.Killed, process.Exited) >= p.Deleted-watchLead
+	return p.Deleted != Never && min(process.StopBegan(), process.Exited) >= p.Deleted
+}
+
+// StopBegan returns the kubelet's first step towards stopping the process, or Never.
+func (p *Process) StopBegan() history.Micros { return min(p.PreStop.Started, p.Signalled, p.Killed) }
+
+// backdateDeletion allows for a kubelet that acted on the deletion before our own watch delivered it.
+func (p *Pod) backdateDeletion() {
+	delivered := p.Deleted
+	for _, process := range p.Processes {
+		lead := 2 * history.Second
+		if process.FailedProbe != nil { // The kubelet had another reason.
+			lead = 100 * history.Millisecond
+		}
+		if began := process.StopBegan(); delivered != Never && began >= delivered-lead {
+			p.Deleted = min(p.Deleted, began)
+		}
+	}
 }
 
 func newProcess(container history.Container) *Process {
@@ -165,7 +180,7 @@ func (p *Process) apply(event history.Event) {
 	case event.Kind != history.Probed:
 	case event.Probe == history.Readiness:
 		p.LastReadinessProbe = event.At
-	case min(p.PreStop.Started, p.Signalled) != Never:
+	case p.StopBegan() != Never:
 	case event.Passed:
 		p.FailedProbe = nil
 	default:

@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"kindsoak/internal/report"
+	"kindsoak/results"
+	"kindsoak/results/baseline"
+	"kindsoak/results/compare"
+	"kindsoak/results/history"
+)
+
+func baselineCommand() *cobra.Command {
+	var path string
+	var prune bool
+	update := &cobra.Command{
+		Use:   "update DIR...",
+		Short: "Store a run's figures as the baseline",
+		Long:  "Store the figures of a run, or of several runs or shards of one suite pooled, in place of the baseline's cells of the same names.",
+		Example: `  kindsoak baseline update runs/monday
+  kindsoak baseline update runs/monday runs/tuesday --baseline laptop.json`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, dirs []string) error {
+			pooled, err := pool(dirs)
+			if err != nil {
+				return err
+			}
+			changes, err := baseline.Update(path, pooled, prune)
+			if errors.Is(err, baseline.ErrUnsound) {
+				return cannotTell(err)
+			}
+			if err == nil {
+				cmd.Print(report.Changes(changes))
+			}
+			return err
+		},
+	}
+	update.Flags().StringVar(&path, "baseline", "results/baselines", "the baseline's `path`: a folder, or one file that ends in .json")
+	update.Flags().BoolVar(&prune, "prune", false, "also remove the cells of these versions that the runs do not have")
+	cmd := &cobra.Command{
+		Use: "baseline", Short: "Keep the figures that later runs are held against", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return errors.New("the command is `baseline update DIR...`") },
+	}
+	cmd.AddCommand(update)
+	return cmd
+}
+
+// pool refuses a run that is given twice, whose faults would count double.
+func pool(dirs []string) (baseline.Set, error) {
+	var sets []baseline.Set
+	started := map[string]string{}
+	for _, dir := range dirs {
+		run, err := history.ReadRun(dir)
+		if err != nil {
+			return baseline.Set{}, err
+		}
+		if other, twice := started[run.Started.String()]; twice {
+			return baseline.Set{}, fmt.Errorf("%s and %s are the same run", other, dir)
+		}
+		started[run.Started.String()] = dir
+		judged, err := results.ReadRun(dir)
+		if err != nil {
+			return baseline.Set{}, err
+		}
+		judged.Problems = nil // A shard's cells are sound without the other shards.
+		sets = append(sets, baseline.Of(judged))
+	}
+	return baseline.Pool(sets...)
+}
+
+// gate is the baseline that a run is held against, if any.
+type gate struct {
+	path    string
+	lenient bool
+	sets    []baseline.Set
+}
+
+func (g *gate) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&g.path, "baseline", "", "compare with the baseline at this `path`")
+	cmd.Flags().BoolVar(&g.lenient, "allow-inconclusive", false, "only warn where the baseline cannot be compared, or the faults are too few")
+}
+
+// read comes before the run, so that a bad baseline costs no cluster.
+func (g *gate) read() (err error) {
+	if g.path != "" {
+		g.sets, err = baseline.Read(g.path)
+	}
+	return err
+}
+
+func (g *gate) judge(run results.Report) report.Subject {
+	subject := report.Subject{Run: &run, Lenient: g.lenient}
+	if g.path != "" {
+		subject.Comparison = new(compare.Sets(ofSuite(g.sets, run.Suite), baseline.Of(run)))
+	}
+	return subject
+}
+
+// ofSuite returns the suite's Set; or the only one, whatever its name; or an empty one.
+func ofSuite(sets []baseline.Set, suite string) baseline.Set {
+	if i := slices.IndexFunc(sets, func(set baseline.Set) bool { return set.Suite == suite }); i >= 0 {
+		return sets[i]
+	}
+	if len(sets) == 1 {
+		return sets[0]
+	}
+	return baseline.Set{}
+}

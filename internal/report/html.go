@@ -1,0 +1,108 @@
+package report
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+
+	"kindsoak/results"
+	"kindsoak/results/compare"
+	"kindsoak/results/history"
+)
+
+//go:embed page.html
+var pageSource string
+
+var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
+	"findingTitle": findingTitle, "evidenceLine": evidenceLine,
+}).Parse(pageSource))
+
+// These are shared among a page's cells, which keeps it small however long the run was.
+const (
+	pageBuckets = 60_000
+	pageFaults  = 1200
+)
+
+type page struct {
+	Verdict, Headline, Replay string
+	Notes                     []string
+	Matrix                    matrix
+	Comparison                table
+	Cells                     []pageCell
+}
+
+type pageCell struct {
+	results.Cell
+	Table, Comparison table
+	Course            *course
+	Pictures          []faultPicture
+}
+
+func writeHTML(w io.Writer, s Subject) error {
+	p := page{Verdict: string(s.Verdict()), Headline: verdictLine(s)}
+	if s.Comparison != nil {
+		p.Comparison, p.Notes = comparisonTable(s.Comparison.Cells, s.Run == nil), comparisonNotes(s.Comparison)
+	} else {
+		p.Notes = s.Run.Problems
+	}
+	if s.Run != nil {
+		p.Matrix, p.Replay = matrixOf(s.Run.Cells), replayCommand(s.Run)
+		for _, cell := range s.Run.Cells {
+			drawn, err := drawCell(cell, len(s.Run.Cells))
+			if err != nil {
+				return err
+			}
+			if s.Comparison != nil {
+				if i := slices.IndexFunc(s.Comparison.Cells, func(c compare.Cell) bool { return c.CellID == cell.CellID }); i >= 0 {
+					drawn.Comparison = comparisonTable(s.Comparison.Cells[i:i+1], true)
+				}
+			}
+			p.Cells = append(p.Cells, drawn)
+		}
+	}
+	return pageTemplate.Execute(w, p)
+}
+
+func drawCell(cell results.Cell, among int) (pageCell, error) {
+	drawn := pageCell{Cell: cell, Table: cellTable([]results.Cell{cell})}
+	if cell.Requests == 0 {
+		return drawn, nil
+	}
+	numbers := mostTelling(cell, max(1, pageFaults/among))
+	detail, err := results.ReadDetail(cell.History, min(plotWidth/2, pageBuckets/among), numbers)
+	if err != nil || detail.Length == 0 {
+		return drawn, err
+	}
+	drawn.Course = drawCourse(detail, cell.PerFault)
+	for _, number := range slices.Sorted(slices.Values(numbers)) {
+		if lanes := detail.Lanes[number]; lanes != nil {
+			fault := cell.PerFault[number-1]
+			title := fmt.Sprintf("Fault %d: %s, %d failed", number, fault.Kind, failedIn(fault))
+			drawn.Pictures = append(drawn.Pictures, drawFault(title, number == numbers[0], lanes))
+		}
+	}
+	return drawn, nil
+}
+
+// mostTelling returns the numbers of the faults that lost most, and of those that evidence cites, in that order.
+func mostTelling(cell results.Cell, count int) []int {
+	cited := map[int]int{}
+	for _, finding := range cell.Findings {
+		cited[finding.Evidence[0].Fault]++
+	}
+	numbers := make([]int, len(cell.PerFault))
+	for i := range numbers {
+		numbers[i] = i + 1
+	}
+	slices.SortStableFunc(numbers, func(a, b int) int {
+		return cmp.Or(cmp.Compare(failedIn(cell.PerFault[b-1]), failedIn(cell.PerFault[a-1])), cmp.Compare(cited[b], cited[a]))
+	})
+	return numbers[:min(count, len(numbers))]
+}
+
+func failedIn(fault results.Fault) int64 {
+	return fault.Failed[history.NewConnections] + fault.Failed[history.ReusedConnections]
+}

@@ -1,0 +1,147 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kindsoak/results"
+	"kindsoak/results/compare"
+)
+
+// document is a report in plain words, which text and Markdown each lay out and escape.
+type document struct {
+	parts []part
+	// verdict is the one line that sums it up, and replay the command to repeat what did not pass.
+	verdict, replay string
+}
+
+// part has any of a title, a table and notes.
+type part struct {
+	title string
+	table table
+	notes []note
+}
+
+type note struct {
+	text    string
+	details []string
+}
+
+func outline(s Subject) document {
+	d := document{verdict: verdictLine(s)}
+	if s.Run != nil {
+		d.parts = append(d.parts, part{table: cellTable(s.Run.Cells)})
+		said := map[string]bool{}
+		for _, cell := range s.Run.Cells {
+			if notes := cellNotes(cell, said); len(notes) > 0 {
+				d.parts = append(d.parts, part{title: cell.String(), notes: notes})
+			}
+		}
+		if m := matrixOf(s.Run.Cells); len(m.Versions) > 1 {
+			d.parts = append(d.parts, part{title: "Seconds of traffic lost a fault, by version (* marks a change of behaviour)", table: m.table(), notes: notesOf(m.Changes)})
+		}
+		if len(s.Run.Problems) > 0 && s.Comparison == nil {
+			d.parts = append(d.parts, part{title: "Problems", notes: notesOf(s.Run.Problems)})
+		}
+		if s.Verdict() != results.Pass {
+			d.replay = replayCommand(s.Run)
+		}
+	}
+	if s.Comparison != nil {
+		// Beside a run, only what is not the same needs its figures.
+		d.parts = append(d.parts, part{title: "Comparison", table: comparisonTable(s.Comparison.Cells, s.Run == nil), notes: notesOf(comparisonNotes(s.Comparison))})
+	}
+	return d
+}
+
+func notesOf(texts []string) []note {
+	var notes []note
+	for _, text := range texts {
+		notes = append(notes, note{text: text})
+	}
+	return notes
+}
+
+// cellNotes gives each remedy, and each long reason, only once in a report.
+func cellNotes(cell results.Cell, said map[string]bool) []note {
+	var notes []note
+	for _, reason := range cell.Reasons {
+		lines := strings.Split(reason, "\n")
+		if said[reason] {
+			lines = lines[:1]
+		}
+		notes, said[reason] = append(notes, note{fmt.Sprintf("%s: %s", cell.Verdict, lines[0]), lines[1:]}), true
+	}
+	for _, finding := range cell.Findings {
+		n := note{findingTitle(finding, cell), []string{evidenceLine(finding.Evidence[0])}}
+		if !said[finding.Remedy] {
+			n.details, said[finding.Remedy] = append(n.details, "remedy: "+finding.Remedy), true
+		}
+		notes = append(notes, n)
+	}
+	if cell.Unattributed > 0 {
+		notes = append(notes, note{text: fmt.Sprintf("unattributed: %d of %d failed requests have no known cause", cell.Unattributed, cell.Failed)})
+	}
+	return notes
+}
+
+func findingTitle(finding results.Finding, cell results.Cell) string {
+	title := fmt.Sprintf("%s %s, in %d of %d faults", finding.Level, finding.ID, len(finding.Faults), len(cell.PerFault))
+	if finding.Failed > 0 {
+		title += fmt.Sprintf(", %d failed", finding.Failed)
+	}
+	return title
+}
+
+func evidenceLine(evidence results.Evidence) string {
+	where := fmt.Sprintf("fault %d", evidence.Fault)
+	if evidence.Fault == 0 {
+		where = "before any fault"
+	}
+	if evidence.Pod != "" {
+		where += ", pod " + evidence.Pod
+	}
+	return where + ": " + evidence.Text
+}
+
+func verdictLine(s Subject) string {
+	var compared string
+	if s.Comparison != nil {
+		var verdicts []compare.Verdict
+		for _, cell := range s.Comparison.Cells {
+			verdicts = append(verdicts, cell.Verdict)
+		}
+		if compared = tally(verdicts); s.Run == nil {
+			return fmt.Sprintf("%s: %s", strings.ToUpper(string(s.Comparison.Verdict)), compared)
+		}
+		compared = "; against the baseline: " + compared
+		if s.Lenient && s.Comparison.Verdict == compare.Inconclusive {
+			compared += " (warning: a regression is not ruled out)"
+		}
+	}
+	var verdicts []results.Verdict
+	for _, cell := range s.Run.Cells {
+		verdicts = append(verdicts, cell.Verdict)
+	}
+	counts := tally(verdicts)
+	if !slices.ContainsFunc(verdicts, func(v results.Verdict) bool { return v != results.Skipped }) {
+		counts += "; nothing was measured"
+	}
+	return fmt.Sprintf("%s: suite %s, seed %d (%s)%s", strings.ToUpper(string(s.Verdict())), s.Run.Suite, s.Run.Seed, counts, compared)
+}
+
+// tally returns the form "1 fail, 2 pass".
+func tally[V ~string](verdicts []V) string {
+	var parts []string
+	for slices.Sort(verdicts); len(verdicts) > 0; {
+		count := len(verdicts)
+		verdict := verdicts[0]
+		verdicts = slices.DeleteFunc(verdicts, func(v V) bool { return v == verdict })
+		parts = append(parts, fmt.Sprintf("%d %s", count-len(verdicts), verdict))
+	}
+	if len(parts) == 0 {
+		return "no cells"
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,80 @@
+package report
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"io"
+	"time"
+
+	vegeta "github.com/tsenart/vegeta/v12/lib"
+
+	"kindsoak/results/history"
+)
+
+// Vegeta writes a history's requests in vegeta's own encoding. Each connection mode is an attack of that name.
+func Vegeta(w io.Writer, path string) error {
+	out := bufio.NewWriter(w)
+	encoder := vegeta.NewEncoder(out)
+	var header history.Header
+	var failure error
+	streams := map[history.Mode]*inOrder{}
+	for _, mode := range history.Modes() {
+		streams[mode] = &inOrder{emit: func(seq uint64, r history.Request) {
+			result := vegeta.Result{
+				Attack: string(r.Mode), Seq: seq, Method: header.Conditions.Method, URL: header.Conditions.Path,
+				Timestamp: header.Start.Add(r.Sent.Duration()), Latency: r.Latency.Duration(),
+			}
+			if r.Outcome.IsStatus() {
+				result.Code = uint16(r.Outcome)
+			}
+			if r.Outcome.Failed() {
+				result.Error = r.Outcome.String()
+			}
+			failure = cmp.Or(failure, encoder.Encode(&result))
+		}}
+	}
+	var window history.Micros
+	err := history.Read(path, history.Visitor{
+		Header: func(h history.Header) {
+			timeout, _ := time.ParseDuration(h.Conditions.Timeout)
+			header, window = h, history.MicrosOf(timeout)+writingDelay
+		},
+		Request: func(r history.Request) { streams[r.Mode].add(r, window) },
+	})
+	for _, mode := range history.Modes() {
+		streams[mode].release(len(streams[mode].held))
+	}
+	if errors.Is(err, history.ErrTruncated) {
+		err = nil // A killed run's requests are still worth having.
+	}
+	return cmp.Or(err, failure, out.Flush())
+}
+
+// writingDelay is well above the time that a finished request can wait to be written.
+const writingDelay = 30 * history.Second
+
+// inOrder numbers requests by the time they were sent, which `vegeta plot` insists on. A history has them as they ended.
+type inOrder struct {
+	emit func(seq uint64, r history.Request)
+	held []history.Request
+	next uint64
+}
+
+func (o *inOrder) add(r history.Request, window history.Micros) {
+	o.held = append(o.held, r)
+	for i := len(o.held) - 1; i > 0 && o.held[i].Sent < o.held[i-1].Sent; i-- {
+		o.held[i], o.held[i-1] = o.held[i-1], o.held[i]
+	}
+	for o.held[0].Sent < r.Sent-window {
+		o.release(1)
+	}
+}
+
+func (o *inOrder) release(count int) {
+	for _, r := range o.held[:count] {
+		o.emit(o.next, r)
+		o.next++
+	}
+	o.held = o.held[count:]
+}
