@@ -1,30 +1,56 @@
 SUITE ?= default
+BASELINE ?= results/baselines
 # Further flags for `kindsoak run`, such as ARGS="--seed 7 --keep".
 ARGS ?=
 RUN_FLAGS = $(if $(K8S),--k8s $(K8S)) $(if $(DURATION),--duration $(DURATION)) $(ARGS)
+export BASELINE
 
-GOLANGCI_LINT_VERSION = 2.12.2
-
-.PHONY: soak test unit lint build engine
+.PHONY: soak compare test unit browser-test lint build engine nightly nightly-jobs nightly-job nightly-report nightly-record
 # Compiling beside a measurement would spoil it.
 .NOTPARALLEL:
 
 soak: engine build
-	bin/kindsoak run $(SUITE) $(RUN_FLAGS)
+	bin/kindsoak run $(SUITE) --baseline $(BASELINE) --allow-inconclusive $(RUN_FLAGS)
 
-# The two run one after the other, for the same reason.
+compare: SUITE = versions
+compare: OUT := runs/compare-$(shell date +%Y%m%d-%H%M%S)
+compare: engine build
+	@test -n "$(OLD)" -a -n "$(NEW)" || { echo "usage: make compare OLD=1.21 NEW=1.22 [SUITE=versions]" >&2; exit 2; }
+	bin/kindsoak run $(SUITE) --k8s $(OLD),$(NEW) --out $(OUT) $(ARGS) || test $$? = 1
+	bin/kindsoak compare $(OUT) --versions $(OLD),$(NEW)
+
+# Packages are tested one at a time, for the same reason.
 test: unit engine
-	go test -count=1 -timeout 30m -v ./e2e/...
+	go test -count=1 -p 1 -timeout 30m -v ./e2e/...
 
 unit:
 	go test -race -short ./...
 
+browser-test:
+	go test -count=1 -tags browser -run Browser ./internal/report
+
 lint:
-	go vet ./...
-	hack/tool.sh golangci-lint $(GOLANGCI_LINT_VERSION) run ./...
+	go vet -tags browser ./...
+	hack/tool.sh golangci-lint 2.12.2 run ./...
+	hack/tool.sh actionlint 1.7.12 .github/workflows/nightly.yml
 
 build:
 	go build -o bin/kindsoak ./cmd/kindsoak
 
 engine:
 	@hack/engine.sh
+
+nightly: engine build
+	hack/nightly.sh all
+
+nightly-jobs:
+	@hack/nightly.sh jobs
+
+nightly-job: engine build
+	hack/nightly.sh job
+
+nightly-report: build
+	hack/nightly.sh report
+
+nightly-record: build
+	hack/nightly.sh record

@@ -21,6 +21,9 @@ import (
 // ErrDrainExpired tells that pods were still on the node at the deadline. It is a result, not a failure to inject.
 var ErrDrainExpired = errors.New("the drain did not finish by its deadline")
 
+// ErrStillCordoned tells that a drain could not undo its cordon.
+var ErrStillCordoned = errors.New("the node could not be uncordoned")
+
 // evictionRetry is shorter than kubectl's five seconds, which would dominate the time of a drain.
 const evictionRetry = 500 * time.Millisecond
 
@@ -32,20 +35,18 @@ func (t Target) drain(ctx context.Context, step Step) (err error) {
 	node := victim.Spec.NodeName
 	// A cordon that seems to fail may still have been applied.
 	defer func() {
-		lasting, cancel := context.WithTimeout(context.WithoutCancel(ctx), 15*time.Second)
-		defer cancel()
-		if failure := t.cordon(lasting, node, false); failure != nil {
-			err = fmt.Errorf("uncordoning %s: %w", node, failure)
+		var failure error
+		if wait.PollUntilContextTimeout(context.WithoutCancel(ctx), evictionRetry, 15*time.Second, true, func(lasting context.Context) (bool, error) {
+			failure = t.cordon(lasting, node, false)
+			return failure == nil, nil
+		}) != nil {
+			err = fmt.Errorf("%w: %s: %w", ErrStillCordoned, node, failure)
 		}
 	}()
 	if err := t.cordon(ctx, node, true); err != nil {
 		return err
 	}
-	err = t.evictAll(ctx, node)
-	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return ErrDrainExpired
-	}
-	return err
+	return t.evictAll(ctx, node)
 }
 
 func (t Target) cordon(ctx context.Context, node string, on bool) error {
@@ -67,7 +68,7 @@ func (t Target) evictAll(ctx context.Context, node string) error {
 		return err
 	}
 	lastTried := map[string]time.Time{}
-	return wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+	return poll(ctx, ErrDrainExpired, func(ctx context.Context) (bool, error) {
 		pods, err := t.pods(ctx)
 		if err != nil {
 			return false, err

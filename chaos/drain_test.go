@@ -87,6 +87,8 @@ func TestADrainAlwaysUncordons(t *testing.T) {
 	defer stop()
 	interrupted, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
+	hanging, stop := context.WithTimeout(t.Context(), 2*time.Second)
+	defer stop()
 	for _, c := range []struct {
 		name    string
 		ctx     context.Context
@@ -94,6 +96,7 @@ func TestADrainAlwaysUncordons(t *testing.T) {
 		expired bool
 	}{
 		{"blocked", expiring, &apiServer{evictionStatus: http.StatusTooManyRequests}, true},
+		{"unanswered", hanging, &apiServer{evictionStatus: http.StatusTooManyRequests, onEviction: func() { <-hanging.Done() }}, false},
 		{"interrupted", interrupted, &apiServer{evictionStatus: http.StatusTooManyRequests, onEviction: interrupt}, false},
 		{"broken", t.Context(), &apiServer{evictionStatus: http.StatusInternalServerError}, false},
 	} {

@@ -4,31 +4,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // ErrUnsettled tells that the workload had not settled at the deadline. It is a result, not a failure to observe.
 var ErrUnsettled = errors.New("the workload did not settle by its deadline")
 
-const pollInterval = 150 * time.Millisecond
-
 // AwaitSettled returns when every replica is new, available and counted by its
 // budget, and no old pod remains; or with ErrUnsettled at the deadline of ctx.
 func (t Target) AwaitSettled(ctx context.Context) error {
 	var pending string
-	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+	err := poll(ctx, ErrUnsettled, func(ctx context.Context) (bool, error) {
 		found, err := t.pending(ctx)
 		if err == nil {
 			pending = found
 		}
 		return found == "", err
 	})
-	if err != nil && pending != "" && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return fmt.Errorf("%w: %s", ErrUnsettled, pending)
+	if errors.Is(err, ErrUnsettled) {
+		return fmt.Errorf("%w: %s", err, pending)
 	}
 	return err
 }

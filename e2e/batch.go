@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kindsoak/internal/kubeversion"
@@ -27,7 +28,8 @@ type batch struct {
 	// settingUp holds back all load until no cell is still starting pods.
 	settingUp sync.WaitGroup
 	// drainTurn holds a token while a node is cordoned.
-	drainTurn chan struct{}
+	drainTurn    chan struct{}
+	leftCordoned atomic.Bool
 
 	mu        sync.Mutex
 	nextFault time.Time

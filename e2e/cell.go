@@ -50,8 +50,8 @@ func (c *cell) run(parent context.Context) error {
 		c.settingUp.Wait()
 		end.Planned, err = c.traffic.during(ctx, abort, c.injectAll)
 	}
-	if step := c.observer.Clock.Step(); err == nil && step > maxClockStep {
-		err = fmt.Errorf("the machine's clock jumped by %s", step.Round(time.Millisecond))
+	if err == nil {
+		err = c.checkRig(ctx)
 	}
 	switch {
 	case errors.Is(err, workloads.ErrSettingDropped):
@@ -69,6 +69,17 @@ func (c *cell) run(parent context.Context) error {
 	return c.history.Close(end)
 }
 
+// checkRig looks for what spoils a measurement without stopping it.
+func (c *cell) checkRig(ctx context.Context) error {
+	if step := c.observer.Clock.Step(); step > maxClockStep {
+		return fmt.Errorf("the machine's clock jumped by %s", step.Round(time.Millisecond))
+	}
+	if c.leftCordoned.Load() {
+		return errors.New("a neighbour's drain left a node cordoned")
+	}
+	return c.site.cluster.CheckHelpers(ctx, c.target.Namespace)
+}
+
 func (c *cell) setUp(ctx context.Context, abort func(error)) error {
 	ctx, cancel := context.WithTimeout(ctx, c.Patience())
 	defer cancel()
@@ -77,7 +88,7 @@ func (c *cell) setUp(ctx context.Context, abort func(error)) error {
 	if err != nil {
 		return err
 	}
-	if c.watch, err = c.observer.Watch(namespace, workloads.Selector, c.history.Event, abort); err != nil {
+	if c.watch, err = c.observer.Watch(ctx, namespace, workloads.Selector, c.history.Event, abort); err != nil {
 		return err
 	}
 	objects := c.Spec.Objects(c.site.images)

@@ -86,6 +86,9 @@ func (c *cell) inject(ctx context.Context, step chaos.Step) error {
 	switch err := c.target.Inject(bounded, step); {
 	case errors.Is(err, chaos.ErrDrainExpired):
 		c.note(history.Event{Kind: history.DrainExpired})
+	case errors.Is(err, chaos.ErrStillCordoned):
+		c.leftCordoned.Store(true)
+		return err
 	case err != nil:
 		return err
 	default:

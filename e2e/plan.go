@@ -52,12 +52,11 @@ func NewPlan(options Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := options.apply(s.Workloads)
-	if err != nil {
+	if err := options.apply(s.Workloads); err != nil {
 		return nil, err
 	}
 	p := &Plan{options: options, cluster: s.Cluster}
-	p.divide(chosen)
+	p.divide(s.Workloads)
 	if cells := len(p.Cells()); cells > maxCells {
 		return nil, fmt.Errorf("%s: versions × workloads × routes come to %d cells, and a run may have at most %d", options.Suite, cells, maxCells)
 	}
@@ -93,34 +92,35 @@ func (o Options) check() error {
 	return err
 }
 
-// apply returns the chosen workloads, with the options laid over them.
-func (o Options) apply(all []suite.Workload) ([]suite.Workload, error) {
+func (o Options) omits(cell cellPlan) bool {
+	return len(o.Workloads) > 0 && !slices.Contains(o.Workloads, cell.Name) && !slices.Contains(o.Workloads, cell.Family)
+}
+
+// apply lays the options over the workloads.
+func (o Options) apply(all []suite.Workload) error {
 	var versions []kubeversion.Version
 	for _, text := range o.Kubernetes {
 		version, err := kubeversion.Parse(text)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		versions = append(versions, version)
 	}
-	var chosen []suite.Workload
 	var names, known []string
-	for _, w := range all {
+	for i := range all {
+		w := &all[i]
 		names, known = append(names, w.Name), append(known, w.Name, w.Family)
 		if len(versions) > 0 {
 			w.Kubernetes = versions
 		}
 		w.Faults.Count = cmp.Or(o.Faults, w.Faults.Count)
-		if len(o.Workloads) == 0 || slices.Contains(o.Workloads, w.Name) || slices.Contains(o.Workloads, w.Family) {
-			chosen = append(chosen, w)
-		}
 	}
 	for _, name := range o.Workloads {
 		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("%s has no workload %q (it has %s)", o.Suite, name, strings.Join(names, ", "))
+			return fmt.Errorf("%s has no workload %q (it has %s)", o.Suite, name, strings.Join(names, ", "))
 		}
 	}
-	return chosen, nil
+	return nil
 }
 
 // divide depends on the suite alone, and never on the machine's load: neighbours widen each other's loss windows.
@@ -141,7 +141,10 @@ func (p *Plan) divide(workloads []suite.Workload) {
 			}
 		}
 		for batch := range slices.Chunk(cells, p.cluster.CellsAtOnce) {
-			p.batches = append(p.batches, batchPlan{version, batch})
+			// Choosing workloads must not bring together those that the suite keeps apart.
+			if batch = slices.DeleteFunc(batch, p.options.omits); len(batch) > 0 {
+				p.batches = append(p.batches, batchPlan{version, batch})
+			}
 		}
 	}
 }

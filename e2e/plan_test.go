@@ -55,3 +55,9 @@ func TestASettingThatAVersionLacksSkipsTheCell(t *testing.T) {
 		t.Errorf("got %q and %q", old, recent)
 	}
 }
+
+func TestChoosingWorkloadsMakesNoNewNeighbours(t *testing.T) {
+	if plan := mustPlan(t, Options{Suite: "incidents", Workloads: []string{"hook-as-one-argument", "under-shell"}}); len(plan.batches) != 2 {
+		t.Errorf("got %v", plan.batches)
+	}
+}

@@ -137,11 +137,11 @@ func (p *Provider) WaitForControlPlane(context.Context, klient.Client) error {
 }
 
 // ExportLogs writes the nodes' logs to dir.
-func (p *Provider) ExportLogs(_ context.Context, dir string) error {
+func (p *Provider) ExportLogs(ctx context.Context, dir string) error {
 	if p.cluster == nil {
 		return errNoCluster
 	}
-	return p.cluster.ExportLogs(dir)
+	return p.cluster.ExportLogs(ctx, dir)
 }
 
 // Destroy deletes the cluster, if there is one, even if ctx has been cancelled.

@@ -57,7 +57,7 @@ func (p *Plan) run(ctx context.Context, lent *cluster.Cluster) error {
 		same := slices.DeleteFunc(slices.Clone(left), func(b batchPlan) bool { return b.version != left[0].version })
 		err, left = errors.Join(err, r.runVersion(ctx, same)), left[len(same):]
 	}
-	run.Closed = true
+	run.Closed = err == nil // After a full disk, a history that is cut short is not damage.
 	return errors.Join(ctx.Err(), err, history.WriteRun(o.Out, run))
 }
 
@@ -105,7 +105,7 @@ func (r runner) runVersion(ctx context.Context, batches []batchPlan) error {
 	}
 	if ctx.Err() == nil && r.troubled(cells) {
 		r.progress.Say("keeping the nodes' logs in " + r.logDir(batches[0].version))
-		_ = site.cluster.ExportLogs(r.logDir(batches[0].version)) // What a broken node still gives is worth having.
+		_ = site.cluster.ExportLogs(ctx, r.logDir(batches[0].version)) // What a broken node still gives is worth having.
 	}
 	return errors.Join(failure, r.release(ctx, site.cluster))
 }

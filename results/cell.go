@@ -37,7 +37,8 @@ func ReadCell(path string) (Cell, error) {
 		cell.add(request)
 		tallies[request.Mode].add(request)
 		cause, fault := diagnosis.Explain(request), r.life.FaultAt(request.Done())
-		if fault == 0 {
+		// A request that hangs into the first fault belongs to it only if it has a cause there.
+		if fault == 0 || cause == nil && r.life.FaultAt(request.Sent) == 0 {
 			control.add(request)
 		}
 		if request.Outcome.Failed() && cause == nil {
@@ -51,7 +52,7 @@ func ReadCell(path string) (Cell, error) {
 		return Cell{}, err
 	}
 	for mode, t := range tallies {
-		cell.Modes[mode] = t.traffic(cell.Conditions.Rate, len(cell.PerFault))
+		cell.Modes[mode] = t.traffic(cell.Conditions.Rate, r.life)
 	}
 	cell.Findings, cell.Health = findingsOf(diagnosis.Occurrences()), r.measureHealth()
 	cell.Incomplete = r.end == nil || r.end.Planned == nil

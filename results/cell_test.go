@@ -2,6 +2,7 @@ package results_test
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,6 +29,15 @@ func TestABrokenMeasurementIsNeitherAPassNorAFailure(t *testing.T) {
 		"the generator sent":    func(s *story.Story) { s.End.Planned = map[h.Mode]int64{h.NewConnections: 50, h.ReusedConnections: 2} },
 		"was starved":           func(s *story.Story) { busy(s, 20, 100, 100, 100, 100, 100, 100, 100, 100, 100, 100, 100, 20) },
 		"CPUs were 100% busy":   func(s *story.Story) { busy(s, 100, 100, 100) },
+		// It hangs past the start of the fault.
+		"requests failed in the control": func(s *story.Story) { s.Request(9000, 2000, "other", h.Fresh, h.Timeout) },
+		"could be traced":                func(s *story.Story) { s.Served(6000, "").Served(6020, "") },
+		"told of no probe": func(s *story.Story) {
+			s.Events = slices.DeleteFunc(s.Events, func(e h.Event) bool { return e.Source == h.FromKubelet })
+		},
+		"told of no signal": func(s *story.Story) {
+			s.Events = slices.DeleteFunc(s.On(10_040, "old", h.Exited).Events, func(e h.Event) bool { return e.Kind == h.Signalled })
+		},
 		"a watch was lost": func(s *story.Story) {
 			s.Add(11_000, h.Event{Kind: h.Problem, Source: h.FromHarness, Detail: "a watch was lost"})
 		},
@@ -64,6 +74,7 @@ func TestExpectations(t *testing.T) {
 		{lossy(), h.Expectation{Loss: h.LossAny, Findings: ids("stopped-while-routed")}, ""},
 		{lossy(), h.Expectation{Loss: h.LossAny, Findings: ids("stopped-while-routed", "drain-blocked")}, "expected the finding drain-blocked"},
 		{lossy(), h.Expectation{Loss: h.LossAny, Allow: ids("drain-blocked")}, "stopped-while-routed was not expected"},
+		{story.New(h.Service).Harness(22_000, h.SettleExpired, ""), h.Expectation{Loss: h.LossAny}, "rollout-stalled was not expected"},
 		{killed(), h.Expectation{Loss: h.LossNone}, "killed-at-grace was not expected"},
 		{killed(), h.Expectation{Loss: h.LossNone, Allow: ids("killed-at-grace")}, ""},
 		{deleted(h.Service).Stop(13_000, 13_020, "old").Replayed(13_000, "old"), h.Expectation{Loss: h.LossNone}, ""},

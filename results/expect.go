@@ -21,10 +21,10 @@ func (c Cell) missed(expect history.Expectation) []string {
 			reasons = append(reasons, fmt.Sprintf("expected the finding %s, which was not made", id))
 		}
 	}
-	// A suite that accepts loss and names no cause has not asked about causes.
+	// A suite that accepts loss and names no cause has not asked about causes. It did ask for the faults that a stall cuts off.
 	named := slices.Concat(expect.Findings, expect.Allow)
 	for _, f := range c.Findings {
-		if f.Level == Error && !slices.Contains(named, f.ID) && (expect.Loss == history.LossNone || len(named) > 0) {
+		if f.Level == Error && !slices.Contains(named, f.ID) && (expect.Loss == history.LossNone || len(named) > 0 || f.ID == RolloutStalled) {
 			reasons = append(reasons, fmt.Sprintf("the finding %s was not expected", f.ID))
 		}
 	}

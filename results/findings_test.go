@@ -74,6 +74,7 @@ func findingCases() []findingCase {
 		{"the signal comes before our watch tells of the deletion", story.New(h.Service).Delete(10_800, "old", 30_000).Stop(10_100, 10_120, "old").Refused(10_200, "old"), "stopped-while-routed"},
 		{"a pod that stops after its traffic", deleted(h.Service).Served(10_500, "old").Stop(13_000, 13_010, "old"), ""},
 		{"a 500 from the stopping pod", deleted(h.Service).Stop(10_010, 10_030, "old").Request(10_012, 5, "old", h.Fresh, 500), "unattributed"},
+		{"its own 503 from the stopping pod", deleted(h.Service).On(10_005, "old", h.PreStopStarted).Request(10_500, 1, "old", h.Fresh, 503).Stop(13_000, 13_010, "old"), "unattributed"},
 		{"a refusal by another pod", deleted(h.Service).Stop(10_010, 10_030, "old").Refused(10_040, "other"), "unattributed"},
 		{"a refusal by a pod that then serves on", deleted(h.Service).On(10_010, "old", h.PreStopStarted).Refused(10_100, "old").Served(10_900, "old").Stop(13_000, 13_010, "old"), "unattributed"},
 		{"a refusal with no known pod", deleted(h.Service).Stop(10_010, 10_030, "old").Refused(10_040, ""), "unattributed"},
@@ -85,6 +86,8 @@ func findingCases() []findingCase {
 		{"a POST on a connection left open", deleted(h.Service).Stop(13_000, 13_020, "old").Request(12_900, 120, "old", h.Reused, h.EOF), "keep-alive-cut"},
 		{"replays alone", deleted(h.Service).Stop(13_000, 13_020, "old").Replayed(13_000, "old"), "keep-alive-cut?"},
 		{"a reload closes a connection", reloaded(12_000).Request(11_950, 1, "", h.Reused, h.EOF), "keep-alive-cut"},
+		{"a slow answer across a reload", reloaded(12_000).Request(11_000, 2000, "", h.Reused, h.Timeout), "unattributed"},
+		{"a slow answer during the hook", deleted(h.Service).On(10_005, "old", h.PreStopStarted).Request(10_100, 2000, "old", h.Reused, h.Timeout).Stop(13_000, 13_010, "old"), "unattributed"},
 		{"a close with no reload near", reloaded(12_000).Request(15_000, 1, "", h.Reused, h.EOF), "unattributed"},
 		{"a live pod closes a connection", deleted(h.Service).Stop(13_000, 13_020, "old").Request(12_900, 1, "other", h.Reused, h.EOF).Replayed(12_900, "other"), "unattributed"},
 
@@ -107,6 +110,7 @@ func findingCases() []findingCase {
 		{"Ready before listening", newPod().Refused(11_500, "new").Served(14_000, "new"), "ready-but-not-serving"},
 		{"Ready while answering 503", newPod().Request(11_500, 1, "new", h.Fresh, 503).Request(11_600, 1, "new", h.Fresh, 503).Request(11_700, 1, "new", h.Fresh, 503).Served(14_000, "new"), "ready-but-not-serving"},
 		{"one stray error as the first answer", newPod().Request(11_500, 1, "new", h.Fresh, 500).Served(11_550, "new"), "unattributed"},
+		{"quick errors overtake a slow first answer", newPod().Request(11_500, 1, "new", h.Fresh, 500).Request(11_700, 1, "new", h.Fresh, 500).Request(11_900, 1, "new", h.Fresh, 500).Request(11_100, 2000, "new", h.Fresh, 200), "unattributed"},
 		{"long requests cut before the first answer", newPod().Delete(12_000, "new", 30_000).Stop(15_000, 15_020, "new").Request(11_500, 3520, "new", h.Fresh, h.EOF).Request(11_600, 3420, "new", h.Fresh, h.EOF).Request(11_700, 3320, "new", h.Fresh, h.EOF).Request(11_000, 4010, "new", h.Fresh, 200), "in-flight-cut"},
 		{"an error after the pod has served", newPod().Served(11_400, "new").Refused(11_500, "new"), "unattributed"},
 

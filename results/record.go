@@ -14,6 +14,9 @@ type record struct {
 	problems []string
 	health   []history.Health
 	lag      lifecycle.Histogram
+	// served counts the good requests, and traced those of them whose pod is known.
+	served, traced int64
+	heard          map[history.Source]bool
 	// load runs from the first request to the last.
 	load lifecycle.Span
 	// end is nil, and truncated set, if the history was cut short.
@@ -23,10 +26,11 @@ type record struct {
 
 // readRecord returns an error unless at least the header can be read.
 func readRecord(path string) (*record, error) {
-	r := &record{load: lifecycle.Span{From: lifecycle.Never}}
+	r := &record{load: lifecycle.Span{From: lifecycle.Never}, heard: map[history.Source]bool{}}
 	err := history.Read(path, history.Visitor{
 		Header: func(header history.Header) { r.header, r.life = header, lifecycle.New(header.Route, header.RouteLag) },
 		Event: func(event history.Event) {
+			r.heard[event.Source] = true
 			if r.life.Event(event); event.Kind == history.Problem {
 				r.problems = append(r.problems, event.Detail)
 			}
@@ -34,6 +38,11 @@ func readRecord(path string) (*record, error) {
 		Request: func(request history.Request) {
 			r.life.Request(request)
 			r.lag.Add(request.Lag)
+			if _, onlyNode := request.RoutedTo.Node(); !request.Outcome.Failed() {
+				if r.served++; request.RoutedTo != "" && !onlyNode {
+					r.traced++
+				}
+			}
 			r.load = lifecycle.Span{From: min(r.load.From, request.Sent), To: max(r.load.To, request.Sent)}
 		},
 		Health: func(health history.Health) { r.health = append(r.health, health) },

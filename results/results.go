@@ -135,6 +135,9 @@ type Evidence struct {
 	Text  string `json:"text"`
 }
 
+// RolloutStalled is the one finding after which a cell may get no further faults.
+const RolloutStalled = diagnose.RolloutStalled
+
 // FindingIDs returns every finding that can be made.
 func FindingIDs() []history.FindingID {
 	var ids []history.FindingID

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"kindsoak/internal/kubeversion"
 	"kindsoak/results/history"
 )
 
@@ -29,7 +30,7 @@ func ReadRun(dirs ...string) (Report, error) {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return runs[a].Shard - runs[b].Shard })
 
-	report := Report{FormatVersion: history.FormatVersion, Suite: runs[0].Suite, Seed: runs[0].Seed, Replay: runs[0].Replay, Cells: []Cell{}}
+	report := Report{FormatVersion: history.FormatVersion, Suite: runs[0].Suite, Seed: runs[0].Seed, Replay: replayOf(runs), Cells: []Cell{}}
 	from := map[history.CellID]string{}
 	for _, i := range order {
 		for _, id := range runs[i].Cells {
@@ -44,12 +45,38 @@ func ReadRun(dirs ...string) (Report, error) {
 			report.Cells = append(report.Cells, cell)
 		}
 	}
+	slices.SortStableFunc(report.Cells, func(a, b Cell) int {
+		// A version that only a newer kindsoak knows sorts first.
+		x, _ := kubeversion.Parse(a.Kubernetes)
+		y, _ := kubeversion.Parse(b.Kubernetes)
+		return x.Compare(y)
+	})
 	report.Problems = missingShards(runs)
 	report.Verdict = report.CellsVerdict()
 	if len(report.Problems) > 0 {
 		report.Verdict = Invalid
 	}
 	return report, nil
+}
+
+// replayOf joins the versions of parts that each ran their own.
+func replayOf(runs []history.Run) []string {
+	replay := slices.Clone(runs[0].Replay)
+	versionsIn := func(args []string) *string {
+		if i := slices.Index(args, "--k8s"); i >= 0 && i+1 < len(args) {
+			return &args[i+1]
+		}
+		return new(string)
+	}
+	all := versionsIn(replay)
+	for _, run := range runs {
+		for version := range strings.SplitSeq(*versionsIn(run.Replay), ",") {
+			if version != "" && !slices.Contains(strings.Split(*all, ","), version) {
+				*all += "," + version
+			}
+		}
+	}
+	return replay
 }
 
 func sameRun(a, b history.Run) error {

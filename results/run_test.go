@@ -118,3 +118,15 @@ func TestShards(t *testing.T) {
 		}
 	}
 }
+
+func TestPartsThatEachRanOneVersionReplayAsOne(t *testing.T) {
+	part := func(version string) string {
+		s := named("a", deleted(h.Service))
+		s.Header.Kubernetes = version
+		return writeRun(t, h.Run{Replay: []string{"run", "default", "--k8s", version, "--faults", "9"}}, s)
+	}
+	merged, err := results.ReadRun(part("v1.34.3"), part("v1.25.3"))
+	if got := strings.Join(merged.Replay, " "); err != nil || got != "run default --k8s v1.34.3,v1.25.3 --faults 9" || merged.Cells[0].Kubernetes != "v1.25.3" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

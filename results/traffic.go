@@ -39,7 +39,7 @@ func (t *tally) add(request history.Request) {
 	t.failures = append(t.failures, request.Sent)
 }
 
-func (t *tally) traffic(rate, faults int) Traffic {
+func (t *tally) traffic(rate int, life *lifecycle.Cell) Traffic {
 	traffic := Traffic{
 		Counts: t.Counts, Outcomes: t.outcomes,
 		LatencyP50: secondsOf(t.latency.Quantile(0.5)), LatencyP99: secondsOf(t.latency.Quantile(0.99)),
@@ -48,14 +48,14 @@ func (t *tally) traffic(rate, faults int) Traffic {
 		return traffic
 	}
 	traffic.ErrorRate = float64(t.Failed) / float64(t.Requests)
-	if faults > 0 {
+	if faults := len(life.Faults); faults > 0 {
 		traffic.LostPerFault = Seconds(t.Failed) / Seconds(rate*faults)
 	}
 	interval := history.Second / history.Micros(rate)
 	slices.Sort(t.failures)
 	began := t.failures[0]
 	for i, sent := range t.failures {
-		if i > 0 && sent-t.failures[i-1] > outageGap*interval+interval/2 {
+		if i > 0 && (sent-t.failures[i-1] > outageGap*interval+interval/2 || life.FaultAt(sent) != life.FaultAt(t.failures[i-1])) {
 			began = sent
 		}
 		traffic.LongestOutage = max(traffic.LongestOutage, secondsOf(sent-began+interval))

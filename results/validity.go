@@ -5,9 +5,10 @@ import (
 	"slices"
 
 	"kindsoak/results/history"
+	"kindsoak/results/internal/lifecycle"
 )
 
-// The limits of a sound measurement. docs/results.md gives the figures behind them.
+// The limits of a sound measurement. docs/measurements.md gives what sound ones show.
 const (
 	maxLagP99 = 100 * history.Millisecond
 	// maxLag is a pause in which a whole burst of failures could hide.
@@ -57,6 +58,29 @@ func (r *record) whyInvalid(cell Cell, control Counts) []string {
 		fmt.Sprintf("the generator lagged: 1%% of requests were %s late or more, the worst %s (the limits are %s and %s)", p99, r.lag.Max, maxLagP99, maxLag))
 	unless(cell.Health.Saturated < secondsOf(maxSaturated) && cell.Health.BusyPercent < saturatedPercent,
 		fmt.Sprintf("the machine was starved: its CPUs were %d%% busy, and saturated for %.0f s on end", cell.Health.BusyPercent, cell.Health.Saturated))
+	return append(reasons, r.blindSpots()...)
+}
+
+// blindSpots finds a source of evidence that said nothing where it must have had something to say.
+func (r *record) blindSpots() []string {
+	var probed, exited, stopped bool
+	for _, pod := range r.life.Pods {
+		for _, process := range pod.Processes {
+			probed = probed || process.ReadinessPeriod > 0 && pod.Ready != lifecycle.Never
+			exited = exited || pod.Stopped(process) && process.Exited != lifecycle.Never
+			stopped = stopped || process.StopBegan() != lifecycle.Never
+		}
+	}
+	var reasons []string
+	if r.traced < r.served*99/100 {
+		reasons = append(reasons, fmt.Sprintf("only %d of %d good requests could be traced to a pod", r.traced, r.served))
+	}
+	if probed && !r.heard[history.FromKubelet] {
+		reasons = append(reasons, "the kubelet's log told of no probe")
+	}
+	if exited && !stopped {
+		reasons = append(reasons, "the runtime's log told of no signal")
+	}
 	return reasons
 }
 

@@ -112,7 +112,23 @@ func (c *Cluster) Keep() error { return c.claim.keep(c.Spec) }
 func (c *Cluster) Delete(ctx context.Context) error { return c.claim.delete(ctx) }
 
 // ExportLogs writes the nodes' logs to dir.
-func (c *Cluster) ExportLogs(dir string) error { return provider().CollectLogs(c.Name(), dir) }
+func (c *Cluster) ExportLogs(ctx context.Context, dir string) error {
+	return abandonAfter(ctx, 2*time.Minute, func() error { return provider().CollectLogs(c.Name(), dir) })
+}
+
+// abandonAfter bounds a call into kind, which takes no context. What it leaves running ends with the nodes.
+func abandonAfter(ctx context.Context, limit time.Duration, call func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	done := make(chan error, 1)
+	go func() { done <- call() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
 
 // provider returns a new Provider, as one is not safe for several goroutines.
 func provider() *kind.Provider { return kind.NewProvider(kind.ProviderWithDocker()) }

@@ -70,7 +70,7 @@ func (c *Cluster) explainFailedStart(ctx context.Context, err error, logDir stri
 		}
 	}
 	if logDir != "" && len(names) > 0 {
-		_ = c.ExportLogs(logDir) // It gathers what it can from a broken node, and reports the rest.
+		_ = c.ExportLogs(ctx, logDir) // It gathers what it can from a broken node, and reports the rest.
 		text += "\nall logs: " + logDir
 	}
 	return errors.New(text)

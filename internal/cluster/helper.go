@@ -16,7 +16,10 @@ import (
 	"k8s.io/client-go/tools/remotecommand"
 )
 
-const helperTimeout = 2 * time.Minute
+const (
+	helperLabel   = "kindsoak/helper"
+	helperTimeout = 2 * time.Minute
+)
 
 // Helper is one of the harness's own pods.
 type Helper struct {
@@ -40,7 +43,7 @@ func (c *Cluster) RunHelper(ctx context.Context, helper Helper) (*corev1.Pod, er
 	spec.NodeName, spec.RestartPolicy, spec.TerminationGracePeriodSeconds = c.ControlPlane().Name, corev1.RestartPolicyNever, new(int64(1))
 	spec.AutomountServiceAccountToken = new(spec.ServiceAccountName != "")
 	pods := c.Client.CoreV1().Pods(namespace)
-	pod, err := pods.Create(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec}, metav1.CreateOptions{})
+	pod, err := pods.Create(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{helperLabel: "true"}}, Spec: spec}, metav1.CreateOptions{})
 	if err == nil {
 		err = wait.PollUntilContextTimeout(ctx, 150*time.Millisecond, helperTimeout, false, func(ctx context.Context) (bool, error) {
 			if pod, err = pods.Get(ctx, name, metav1.GetOptions{}); err != nil {
@@ -53,6 +56,22 @@ func (c *Cluster) RunHelper(ctx context.Context, helper Helper) (*corev1.Pod, er
 		return nil, fmt.Errorf("starting %s: %w", name, err)
 	}
 	return pod, nil
+}
+
+// CheckHelpers returns an error if a helper in the namespace has crashed, which would otherwise be blamed on the workload.
+func (c *Cluster) CheckHelpers(ctx context.Context, namespace string) error {
+	ctx, cancel := context.WithTimeout(ctx, helperTimeout)
+	defer cancel()
+	helpers, err := c.Client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: helperLabel})
+	if err != nil {
+		return err
+	}
+	for _, pod := range helpers.Items {
+		if err := c.crashOf(ctx, &pod); err != nil {
+			return fmt.Errorf("%s crashed: %w", pod.Name, err)
+		}
+	}
+	return nil
 }
 
 func (c *Cluster) crashOf(ctx context.Context, pod *corev1.Pod) error {

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
@@ -32,9 +33,14 @@ func (c *Cluster) NewNamespace(ctx context.Context) (string, error) {
 	return namespace.Name, nil
 }
 
-// Clear deletes every namespace that NewNamespace made, and returns when their pods have gone.
+// Clear uncordons the workers, deletes every namespace that NewNamespace made, and returns when their pods have gone.
 func (c *Cluster) Clear(ctx context.Context) error {
 	err := wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, clearTimeout, true, func(ctx context.Context) (bool, error) {
+		for _, node := range c.Workers() {
+			if _, err := c.Client.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, []byte(`{"spec":{"unschedulable":false}}`), metav1.PatchOptions{}); err != nil {
+				return false, err
+			}
+		}
 		namespaces, err := c.Client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{LabelSelector: cellLabel})
 		if err != nil {
 			return false, err

@@ -135,7 +135,9 @@ func (c *Cluster) LoadImage(ctx context.Context, ref string, write func(io.Write
 			}
 		}
 		data := archive.Bytes()
-		group.Go(func() error { return nodeutils.LoadImageArchive(node, bytes.NewReader(data)) })
+		group.Go(func() error {
+			return abandonAfter(ctx, 5*time.Minute, func() error { return nodeutils.LoadImageArchive(node, bytes.NewReader(data)) })
+		})
 	}
 	if err := group.Wait(); err != nil {
 		return fmt.Errorf("loading %s into the nodes: %w", ref, err)

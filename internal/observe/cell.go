@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"context"
 	"net/netip"
 	"time"
 
@@ -29,7 +30,7 @@ type podState struct {
 
 // Watch records what happens to the pods that selector matches, in a namespace that is still empty.
 // fail is told if the observer loses sight of them. Neither function may call the observer.
-func (o *Observer) Watch(namespace, selector string, record func(history.Event), fail func(error)) (*Cell, error) {
+func (o *Observer) Watch(ctx context.Context, namespace, selector string, record func(history.Event), fail func(error)) (*Cell, error) {
 	c := &Cell{
 		observer: o, record: record, fail: fail,
 		pods: map[string]*podState{}, byAddress: map[netip.Addr]string{}, slices: map[string]map[string]history.Endpoint{},
@@ -42,13 +43,13 @@ func (o *Observer) Watch(namespace, selector string, record func(history.Event),
 		return nil, lost
 	}
 	client := o.cluster.Client
-	if err := watchAPI(c, client.CoreV1().Pods(namespace), selector, c.onPod); err != nil {
+	if err := watchAPI(ctx, c, client.CoreV1().Pods(namespace), selector, c.onPod); err != nil {
 		return nil, err
 	}
-	if err := watchAPI(c, client.DiscoveryV1().EndpointSlices(namespace), "", c.onSlice); err != nil {
+	if err := watchAPI(ctx, c, client.DiscoveryV1().EndpointSlices(namespace), "", c.onSlice); err != nil {
 		return nil, err
 	}
-	return c, watchAPI(c, client.CoreV1().Events(namespace), "", c.onEvent)
+	return c, watchAPI(ctx, c, client.CoreV1().Events(namespace), "", c.onEvent)
 }
 
 // Record adds an event that was learnt of elsewhere, with a timestamp from a node.

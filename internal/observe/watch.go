@@ -18,10 +18,13 @@ type watchable interface {
 // watchAPI stamps each change as it is delivered, since the API's own times are whole seconds.
 // An informer would hide a break and then deliver the changes late; here a watch
 // that cannot be resumed at once fails the cell.
-func watchAPI[T metav1.Object](c *Cell, resource watchable, selector string, handle func(object T, gone bool, at history.Micros)) error {
+func watchAPI[T metav1.Object](opening context.Context, c *Cell, resource watchable, selector string, handle func(object T, gone bool, at history.Micros)) error {
 	o := c.observer
 	options := metav1.ListOptions{LabelSelector: selector, AllowWatchBookmarks: true}
-	stream, err := resource.Watch(o.ctx, options)
+	// The watch outlives opening, which bounds only the wait for it.
+	ctx, cancel := context.WithCancel(o.ctx)
+	defer context.AfterFunc(opening, cancel)()
+	stream, err := resource.Watch(ctx, options)
 	if err != nil {
 		return fmt.Errorf("watching the API: %w", err)
 	}
@@ -54,7 +57,7 @@ func watchAPI[T metav1.Object](c *Cell, resource watchable, selector string, han
 				err = fmt.Errorf("it ended after %s", lasted)
 				break
 			}
-			stream, err = resource.Watch(o.ctx, options)
+			stream, err = resource.Watch(ctx, options)
 		}
 		if o.ctx.Err() == nil {
 			c.fail(fmt.Errorf("a watch of the API was lost: %w", err))

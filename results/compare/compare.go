@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"kindsoak/results"
 	"kindsoak/results/baseline"
 	"kindsoak/results/history"
 )
@@ -148,6 +149,10 @@ func (c *Cell) conclude(trials []*trial, levels map[family]float64) {
 	for _, finding := range c.Findings {
 		verdicts[finding.Verdict] = true
 	}
+	// A gain in one metric must not hide what may be a regression in another.
+	if slices.ContainsFunc(c.Metrics, func(m Metric) bool { return m.Verdict == Inconclusive && m.Change > m.Tolerance }) {
+		verdicts[Improved] = false
+	}
 	if c.Verdict = firstOf(verdicts, Regressed, Improved, Inconclusive); c.Verdict != Inconclusive {
 		c.FaultsNeeded = 0
 	}
@@ -165,7 +170,8 @@ func firstOf(found map[Verdict]bool, order ...Verdict) Verdict {
 // compareFindings counts a finding as new only if it recurs: one that comes now and then is missed by many a baseline.
 func compareFindings(old, recent *baseline.Cell) []Finding {
 	recurs := func(cell *baseline.Cell, id history.FindingID) bool {
-		return cell.Findings[id] >= 2 && 4*cell.Findings[id] >= len(cell.Faults)
+		// A stall ends its cell, so it cannot recur.
+		return id == results.RolloutStalled && cell.Findings[id] > 0 || cell.Findings[id] >= 2 && 4*cell.Findings[id] >= len(cell.Faults)
 	}
 	ids := slices.AppendSeq(slices.Collect(maps.Keys(old.Findings)), maps.Keys(recent.Findings))
 	slices.Sort(ids)

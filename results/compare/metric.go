@@ -81,7 +81,7 @@ type trial struct {
 func trialsOf(old, recent *baseline.Cell) []*trial {
 	var trials []*trial
 	add := func(metric Metric, family family, value func(results.Fault) *results.Seconds) {
-		if s := sampleOf(old.Faults, recent.Faults, family == times, value); family != lossByKind || s.size() > 0 {
+		if s := sampleOf(old.Faults, recent.Faults, family == times, value); s.size() > 0 {
 			trials = append(trials, &trial{metric, family, s, old, recent})
 		}
 	}
@@ -128,9 +128,6 @@ func significanceLevels(trials []*trial) map[family]float64 {
 
 // metrics returns what is to be shown of the trial.
 func (t *trial) metrics(level float64) []Metric {
-	if t.family == times && t.sample.empty {
-		return nil
-	}
 	m := t.judge(level)
 	switch {
 	case t.family == lossOverall:

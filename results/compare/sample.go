@@ -13,38 +13,43 @@ import (
 )
 
 // sample is one value for each fault, with like faults together. Only strata that both sides have are kept.
-type sample struct {
-	strata []stratum
-	// empty is set if a side has no value at all.
-	empty bool
+type sample struct{ strata []stratum }
+
+type likeness struct {
+	kind history.FaultKind
+	pods int
 }
 
 type stratum struct {
-	kind        history.FaultKind
-	pods        int
+	likeness
 	old, recent []float64
 }
 
 // sampleOf groups by kind and, for times, by the pods stopped: a drain that meets both replicas on its node takes twice as long.
+// If the sides then have no group in common, it does not group at all.
 func sampleOf(old, recent []results.Fault, byPods bool, value func(results.Fault) *results.Seconds) sample {
+	s := group(old, recent, value, func(f results.Fault) likeness { return likeness{f.Kind, map[bool]int{true: f.Pods}[byPods]} })
+	if len(s.strata) == 0 {
+		return group(old, recent, value, func(results.Fault) likeness { return likeness{} })
+	}
+	return s
+}
+
+func group(old, recent []results.Fault, value func(results.Fault) *results.Seconds, likenessOf func(results.Fault) likeness) sample {
 	var s sample
 	for side, faults := range [][]results.Fault{old, recent} {
-		found := false
 		for _, fault := range faults {
 			v := value(fault)
 			if v == nil {
 				continue
 			}
-			found = true
-			pods := map[bool]int{true: fault.Pods}[byPods]
-			i := slices.IndexFunc(s.strata, func(other stratum) bool { return other.kind == fault.Kind && other.pods == pods })
+			i := slices.IndexFunc(s.strata, func(other stratum) bool { return other.likeness == likenessOf(fault) })
 			if i < 0 {
-				i, s.strata = len(s.strata), append(s.strata, stratum{kind: fault.Kind, pods: pods})
+				i, s.strata = len(s.strata), append(s.strata, stratum{likeness: likenessOf(fault)})
 			}
 			values := []*[]float64{&s.strata[i].old, &s.strata[i].recent}[side]
 			*values = append(*values, float64(*v))
 		}
-		s.empty = s.empty || !found
 	}
 	s.strata = slices.DeleteFunc(s.strata, func(g stratum) bool { return len(g.old) == 0 || len(g.recent) == 0 })
 	return s

@@ -34,7 +34,12 @@ func wasCut(r history.Request) bool {
 // stopping returns the pod that a request went to, if the request failed as they do when it is being stopped.
 func stopping(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
 	pod := c.Pod(r.RoutedTo)
-	return pod, pod != nil && r.Done() >= pod.Deleted-skew && isAbsence(r.Outcome)
+	if pod == nil || r.Done() < pod.Deleted-skew || !isAbsence(r.Outcome) {
+		return nil, false
+	}
+	// With no proxy on the way, a status shows that the pod was there to give it.
+	proxied := c.Route == history.Router || slices.ContainsFunc(pod.Processes, func(p *lifecycle.Process) bool { return p.Sidecar })
+	return pod, proxied || !r.Outcome.IsStatus()
 }
 
 // stoppedProcesses yields the processes that were ended by their pod's deletion.

@@ -16,7 +16,9 @@ var keepAliveCut = &Rule{
 		if r.Connection != history.Reused || !wasCut(r) || r.Outcome.IsStatus() {
 			return nil, false
 		}
-		return closedBy(c, r.RoutedTo, r)
+		pod, closed := closedBy(c, r.RoutedTo, r)
+		// A time-out is a slow answer, unless the other end died without a word.
+		return pod, closed && (r.Outcome != history.Timeout || pod != nil && pod.Main().Exited <= r.Done())
 	},
 	describe: func(_ *lifecycle.Cell, o *Occurrence) string {
 		text := "a reload of the router closed connections that clients were using"

@@ -7,8 +7,11 @@ import (
 	"kindsoak/results/internal/lifecycle"
 )
 
+// RolloutStalled is the rule's ID.
+const RolloutStalled history.FindingID = "rollout-stalled"
+
 var rolloutStalled = &Rule{
-	ID:     "rollout-stalled",
+	ID:     RolloutStalled,
 	Remedy: "find out from the fault's timeline why the new pod is not ready; if it is only slow, raise faults.deadline",
 	detect: func(c *lifecycle.Cell, found func(*lifecycle.Pod, history.Micros, string)) {
 		for _, fault := range c.Faults {

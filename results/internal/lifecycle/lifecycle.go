@@ -65,9 +65,10 @@ func (c *Cell) Request(request history.Request) {
 	}
 	pod := c.pod(string(request.RoutedTo))
 	if served {
-		pod.FirstServed = min(pod.FirstServed, request.Done())
-	} else if request.Sent < pod.FirstServed {
-		pod.FailedUnserved++
+		pod.FirstServed = min(pod.FirstServed, request.Sent)
+	} else if request.Sent < pod.FirstFailures[2] {
+		pod.FirstFailures[2] = request.Sent
+		slices.Sort(pod.FirstFailures[:])
 	}
 	if c.Chose(request) {
 		pod.FirstRouted, pod.LastRouted = min(pod.FirstRouted, request.Sent), max(pod.LastRouted, request.Sent)

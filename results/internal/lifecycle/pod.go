@@ -22,12 +22,12 @@ type Pod struct {
 
 	// FirstRouted and LastRouted are when the route chose the pod for a request, as the client's traffic shows it.
 	FirstRouted, LastRouted history.Micros
-	// FirstServed is the end of its first good answer.
+	// FirstServed is when the earliest request that it served was sent.
 	FirstServed history.Micros
 	// LastAccepted is when the last request that the route chose it for, and that it served, was sent.
 	LastAccepted history.Micros
-	// FailedUnserved counts the failed requests that it was sent before FirstServed.
-	FailedUnserved int
+	// FirstFailures is when its three earliest failed requests were sent, in order.
+	FirstFailures [3]history.Micros
 
 	containers []history.Container
 }
@@ -87,6 +87,7 @@ func newPod(name string) *Pod {
 	return &Pod{
 		Name: name, Created: Never, Ready: Never, Deleted: Never, Gone: Never,
 		FirstRouted: Never, LastRouted: -Never, FirstServed: Never, LastAccepted: -Never,
+		FirstFailures: [3]history.Micros{Never, Never, Never},
 	}
 }
 

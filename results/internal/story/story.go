@@ -75,7 +75,7 @@ func (s *Story) Start(at int, pod, node string, sidecars ...string) *Story {
 
 // Ready makes a pod Ready, and a ready endpoint.
 func (s *Story) Ready(at int, pod string) *Story {
-	s.Add(at, history.Event{Kind: history.PodReady, Source: history.FromAPI, Pod: pod})
+	s.Add(at, history.Event{Kind: history.PodReady, Source: history.FromAPI, Pod: pod}).Probe(at, pod, history.Liveness, true)
 	return s.Add(at+10, history.Event{Kind: history.EndpointChanged, Source: history.FromAPI, Pod: pod, Endpoint: &history.Endpoint{Ready: true, Serving: true}})
 }
 

@@ -1,0 +1,92 @@
+name: nightly
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+    inputs:
+      seed:
+        description: Seed of the schedule (default is today's date)
+        type: string
+      record:
+        description: Record baselines on this hardware, instead of comparing
+        type: boolean
+
+permissions:
+  contents: read
+
+env:
+  NIGHT: night
+
+jobs:
+  plan:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 5
+    outputs:
+      jobs: ${{ steps.plan.outputs.jobs }}
+      seed: ${{ steps.plan.outputs.seed }}
+    steps:
+      - uses: actions/checkout@v5
+      - id: plan
+        env:
+          SEED: ${{ inputs.seed }}
+        run: make --silent nightly-jobs >>"$GITHUB_OUTPUT"
+
+  measure:
+    needs: plan
+    name: ${{ matrix.name }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.plan.outputs.jobs) }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - uses: actions/cache@v4
+        with:
+          path: bin/images
+          key: node-${{ runner.arch }}-${{ matrix.version }}-${{ hashFiles('internal/kubeversion/version.go', 'internal/nodeimage/*') }}
+      - run: make nightly-job
+        env:
+          JOB: ${{ matrix.name }}
+          SEED: ${{ needs.plan.outputs.seed }}
+          IMAGE_CACHE: bin/images
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: run-${{ matrix.name }}
+          path: night
+
+  judge:
+    needs: [plan, measure]
+    if: ${{ !cancelled() && needs.plan.result == 'success' }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: run-*
+          path: night
+          merge-multiple: true
+      - if: ${{ !inputs.record }}
+        run: make nightly-report
+      - if: ${{ !inputs.record && !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: reports
+          path: night/reports
+      - if: ${{ inputs.record }}
+        run: make nightly-record
+      - if: ${{ inputs.record }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: baselines
+          path: results/baselines

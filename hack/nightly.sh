@@ -1,0 +1,104 @@
+#!/usr/bin/env bash
+# The nightly job, whole or in the steps that a CI system spreads over machines. docs/ci.md describes it.
+set -euo pipefail
+
+# Each line: suite, versions, shards for each version, faults for each cell.
+plan=${PLAN:-"default 1.25,1.31,1.34 3 120
+versions 1.21,1.22,1.25,1.30,1.31,1.34 1 30"}
+seed=${SEED:-$(date -u +%Y%m%d)}
+night=${NIGHT:-runs/nightly-$seed}
+baseline=${BASELINE:-results/baselines}
+kindsoak=${KINDSOAK:-bin/kindsoak}
+
+suites() { cut -d' ' -f1 <<<"$plan"; }
+
+# Prints a line for each job: its name, suite, version, shard and faults.
+job_lines() {
+  local suite versions shards faults version shard
+  while read -r suite versions shards faults; do
+    for version in ${versions//,/ }; do
+      for shard in $(seq "$shards"); do
+        echo "$(basename "$suite" .yaml)-$version-$shard $suite $version $shard/$shards $faults"
+      done
+    done
+  done <<<"$plan"
+}
+
+jobs_output() {
+  echo "seed=$seed"
+  echo "jobs=[$(job_lines | awk '{printf "%s{\"name\":\"%s\",\"version\":\"%s\"}", (NR > 1 ? "," : ""), $1, $3}')]"
+}
+
+# A job that measured something succeeds, whatever it found: judging is the report's task.
+run_job() {
+  local name suite version shard faults images code=0
+  read -r name suite version shard faults < <(job_lines | awk -v name="$1" '$1 == name') ||
+    { echo "there is no job '$1'; make nightly-jobs lists them" >&2 && exit 2; }
+  local archive=${IMAGE_CACHE:-}/node-$version.tar
+  if [ -n "${IMAGE_CACHE:-}" ] && [ -f "$archive" ]; then docker load --quiet --input "$archive"; fi
+  "$kindsoak" run "$suite" --k8s "$version" --shard "$shard" --faults "$faults" --seed "$seed" --out "$night/$name" || code=$?
+  if [ -n "${IMAGE_CACHE:-}" ] && [ ! -f "$archive" ]; then
+    mapfile -t images < <(docker images --format '{{.Repository}}:{{.Tag}}' "kind*/node:v$version*")
+    [ ${#images[@]} = 0 ] || { mkdir -p "$IMAGE_CACHE" && docker save --output "$archive" "${images[@]}"; }
+  fi
+  case $code in 0 | 1 | 3) ;; *) exit "$code" ;; esac
+}
+
+# Sets found to the folders of a suite's jobs, and missing to the jobs that left none.
+gather() {
+  local name
+  found=() missing=()
+  for name in $(job_lines | awk -v suite="$1" '$2 == suite {print $1}'); do
+    if [ -f "$night/$name/run.json" ]; then found+=("$night/$name"); else missing+=("$name"); fi
+  done
+}
+
+report() {
+  local suite base code format failed=false untold=false summary=$night/reports/summary.md
+  mkdir -p "$night/reports"
+  : >"$summary"
+  for suite in $(suites); do
+    gather "$suite"
+    if [ ${#missing[@]} -gt 0 ]; then
+      printf '## INVALID: no results from %s\n\n' "${missing[*]}" | tee -a "$summary"
+      untold=true
+    fi
+    [ ${#found[@]} -gt 0 ] || continue
+    base=$night/reports/$(basename "$suite" .yaml)
+    # Every format ends with the verdict's code, which the text's stands for.
+    for format in markdown:md junit:xml html:html json:json; do
+      "$kindsoak" report "${found[@]}" --baseline "$baseline" --format "${format%:*}" >"$base.${format#*:}" || true
+    done
+    cat "$base.md" >>"$summary"
+    code=0
+    "$kindsoak" report "${found[@]}" --baseline "$baseline" || code=$?
+    case $code in 0) ;; 1) failed=true ;; *) untold=true ;; esac
+  done
+  [ -z "${GITHUB_STEP_SUMMARY:-}" ] || cat "$summary" >>"$GITHUB_STEP_SUMMARY"
+  echo "reports are in $night/reports, and the nodes' logs of what did not pass in $night/*/logs"
+  if $untold; then exit 3; elif $failed; then exit 1; fi
+}
+
+record() {
+  local suite
+  for suite in $(suites); do
+    gather "$suite"
+    [ ${#missing[@]} = 0 ] || { echo "no results from ${missing[*]}; nothing was recorded" >&2 && exit 3; }
+  done
+  for suite in $(suites); do
+    gather "$suite"
+    "$kindsoak" baseline update "${found[@]}" --baseline "$baseline" --prune
+  done
+}
+
+case ${1:-} in
+jobs) jobs_output ;;
+job) run_job "${JOB:-}" ;;
+report) report ;;
+record) record ;;
+all)
+  for job in $(job_lines | cut -d' ' -f1); do run_job "$job"; done
+  if [ "${RECORD:-false}" = true ]; then record; else report; fi
+  ;;
+*) echo "usage: nightly.sh all|jobs|job|report|record" >&2 && exit 2 ;;
+esac

@@ -1,0 +1,167 @@
+package report
+
+import (
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+
+	vegeta "github.com/tsenart/vegeta/v12/lib"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	markdownhtml "github.com/yuin/goldmark/renderer/html"
+	"golang.org/x/net/html"
+
+	"kindsoak/results"
+	"kindsoak/results/baseline"
+	"kindsoak/results/compare"
+)
+
+const hostile = "<img src=x> | *a* `b` [c](d) www.example.org ]]> &amp; $(e)"
+
+func recorded(t *testing.T) *results.Report {
+	t.Helper()
+	run, err := results.ReadRun("../../results/testdata/smoke")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &run
+}
+
+// withHostileText has it in a name, in a reason and in evidence, and is compared with itself.
+func withHostileText(t *testing.T) Subject {
+	t.Helper()
+	run := recorded(t)
+	run.Cells[0].Workload, run.Cells[0].Findings[0].Evidence[0].Text = hostile, hostile+"\x1b[2J\n# x"
+	run.Verdict, run.Cells[1].Verdict, run.Cells[1].Reasons = results.Invalid, results.Invalid, []string{hostile}
+	return Subject{Run: run, Comparison: new(compare.Sets(baseline.Of(*run), baseline.Of(*run)))}
+}
+
+func render(t *testing.T, format Format, s Subject) string {
+	t.Helper()
+	var out strings.Builder
+	if err := Write(&out, format, s); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+// shown parses a page, and returns its text and how often each element occurs.
+func shown(t *testing.T, page string) (string, map[string]int) {
+	t.Helper()
+	root, err := html.Parse(strings.NewReader(page))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var text strings.Builder
+	elements := map[string]int{}
+	for node := range root.Descendants() {
+		if node.Type == html.TextNode {
+			text.WriteString(node.Data)
+		} else {
+			elements[node.Data]++
+		}
+	}
+	return text.String(), elements
+}
+
+func TestTextCannotActOnATerminal(t *testing.T) {
+	if got := render(t, Text, withHostileText(t)); strings.Contains(got, "\x1b") || strings.Contains(got, "\n# x") || !strings.Contains(got, hostile) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestMarkdownKeepsTextAsText(t *testing.T) {
+	var page bytes.Buffer
+	github := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(markdownhtml.WithUnsafe()))
+	if err := github.Convert([]byte(render(t, Markdown, withHostileText(t))), &page); err != nil {
+		t.Fatal(err)
+	}
+	text, elements := shown(t, page.String())
+	if strings.Count(text, hostile) < 5 || elements["img"]+elements["em"]+elements["a"]+elements["h1"] > 0 || elements["table"] != 2 {
+		t.Errorf("got %v in %s", elements, &page)
+	}
+}
+
+func TestThePageKeepsTextAsTextAndDrawsEachFault(t *testing.T) {
+	s := withHostileText(t)
+	page := render(t, HTML, s)
+	text, elements := shown(t, page)
+	if strings.Count(text, hostile) < 4 || elements["img"]+elements["script"]+elements["link"] > 0 || strings.Contains(page, "ZgotmplZ") {
+		t.Errorf("got %v", elements)
+	}
+	if faults := 2 * len(s.Run.Cells[0].PerFault); elements["details"] != faults || elements["svg"] != faults+2 {
+		t.Errorf("got %v for %d faults", elements, faults)
+	}
+}
+
+func TestJUnitHasInvalidCellsAsErrors(t *testing.T) {
+	s := withHostileText(t)
+	s.Comparison, s.Run.Cells[0].Verdict = nil, results.Fail
+	var got struct {
+		Errors   int `xml:"errors,attr"`
+		Failures int `xml:"failures,attr"`
+		Cases    []struct {
+			Name    string   `xml:"name,attr"`
+			Error   []string `xml:"error"`
+			Failure []string `xml:"failure"`
+		} `xml:"testsuite>testcase"`
+	}
+	if err := xml.Unmarshal([]byte(render(t, JUnit, s)), &got); err != nil {
+		t.Fatal(err)
+	}
+	failed, invalid := got.Cases[0], got.Cases[1]
+	if got.Errors != 1 || got.Failures != 1 || failed.Name != hostile+"/service" || len(failed.Failure) != 1 || failed.Error != nil || len(invalid.Error) != 1 || invalid.Failure != nil {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestVegetaReadsTheExport(t *testing.T) {
+	cell := recorded(t).Cells[0]
+	var export bytes.Buffer
+	if err := Vegeta(&export, cell.History); err != nil {
+		t.Fatal(err)
+	}
+	var metrics vegeta.Metrics
+	last := map[string]vegeta.Result{}
+	for decoder := vegeta.DecoderFor(&export); ; {
+		var result vegeta.Result
+		if err := decoder.Decode(&result); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		if before, ok := last[result.Attack]; ok && (result.Seq != before.Seq+1 || result.Timestamp.Before(before.Timestamp)) {
+			t.Fatalf("%+v follows %+v, which `vegeta plot` refuses", result, before)
+		}
+		last[result.Attack] = result
+		metrics.Add(&result)
+	}
+	metrics.Close()
+	if int64(metrics.Requests) != cell.Requests || metrics.Success != float64(cell.Requests-cell.Failed)/float64(cell.Requests) {
+		t.Errorf("got %d requests and a success of %v", metrics.Requests, metrics.Success)
+	}
+}
+
+func TestTheVerdictOfARunAndItsComparison(t *testing.T) {
+	for _, c := range []struct {
+		run      results.Verdict
+		compared compare.Comparison
+		lenient  bool
+		want     results.Verdict
+	}{
+		{results.Pass, compare.Comparison{Verdict: compare.Improved}, false, results.Pass},
+		{results.Pass, compare.Comparison{Verdict: compare.Regressed}, true, results.Fail},
+		{results.Pass, compare.Comparison{Verdict: compare.Inconclusive}, false, results.Invalid},
+		{results.Pass, compare.Comparison{Verdict: compare.Inconclusive}, true, results.Pass},
+		{results.Invalid, compare.Comparison{Verdict: compare.Inconclusive}, true, results.Invalid},
+		{results.Invalid, compare.Comparison{Verdict: compare.Regressed, Problems: []string{"a shard is missing"}}, false, results.Invalid},
+		{results.Fail, compare.Comparison{Verdict: compare.Same}, false, results.Fail},
+	} {
+		if got := (Subject{&results.Report{Verdict: c.run}, &c.compared, c.lenient}).Verdict(); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
