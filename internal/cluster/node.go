@@ -107,10 +107,10 @@ func (n Node) Follow(ctx context.Context, onLine func(string), program ...string
 	}
 	_ = stdin.Close()
 	err = errors.Join(lines.Err(), cmd.Wait())
-	if ctx.Err() != nil {
-		return nil
+	if ctx.Err() == nil {
+		return errors.Join(fmt.Errorf("%s on %s ended: %s", program[0], n.Name, command.LastLines(stderr.String(), 2)), err)
 	}
-	return errors.Join(fmt.Errorf("%s on %s ended: %s", program[0], n.Name, command.LastLines(stderr.String(), 2)), err)
+	return nil
 }
 
 // LoadImage gives every node that lacks ref the archive that write produces.

@@ -135,7 +135,8 @@ func (d decoder) decodeList(node *yaml.Node, into reflect.Value, key string) err
 	items := node.Content
 	if node.Kind == yaml.MappingNode {
 		return problemAt(node, key, "expected a list")
-	} else if node.Kind == yaml.ScalarNode {
+	}
+	if node.Kind == yaml.ScalarNode {
 		items = []*yaml.Node{node}
 	}
 	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))

@@ -2,6 +2,7 @@ package suite_test
 
 import (
 	"fmt"
+	"net/http"
 	"reflect"
 	"regexp"
 	"slices"
@@ -71,7 +72,7 @@ func TestLayersAndMatrices(t *testing.T) {
 	if want.Readiness.Type = workloads.NoProbe; !reflect.DeepEqual(*w.Revision, want) {
 		t.Errorf("got the revision %+v", *w.Revision)
 	}
-	if w.Load.Rate != 20 || w.Load.Method != "POST" || w.Load.Headers["X-Tenant"] != "a: b" || fmt.Sprint(w.Kubernetes) != "[v1.30.3 v1.34.1]" {
+	if w.Load.Rate != 20 || w.Load.Method != http.MethodPost || w.Load.Headers["X-Tenant"] != "a: b" || fmt.Sprint(w.Kubernetes) != "[v1.30.3 v1.34.1]" {
 		t.Errorf("got %+v", w.Trial)
 	}
 }

@@ -160,7 +160,7 @@ func (t *trial) judge(level float64) Metric {
 	default:
 		// To conclude, the interval must fit between the change and the tolerance, or show the change itself.
 		room := max(m.Tolerance-math.Abs(m.Change), math.Abs(m.Change)/2)
-		m.FaultsNeeded = max(faults+1, int(math.Ceil(float64(faults)*math.Pow(spread/room, 2))))
+		m.FaultsNeeded = max(faults+1, int(math.Ceil(float64(faults)*spread*spread/(room*room))))
 		for unseen > 0 && usualBurst*unseenShare(m.FaultsNeeded) > room {
 			m.FaultsNeeded++
 		}

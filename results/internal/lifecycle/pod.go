@@ -175,7 +175,8 @@ func (p *Process) apply(event history.Event) {
 		*first = event.At
 		if event.Kind == history.Exited {
 			p.ExitCode = event.ExitCode
-		} else if event.Kind == history.PreStopFailed {
+		}
+		if event.Kind == history.PreStopFailed {
 			p.PreStop.Error = event.Detail
 		}
 	case event.Kind != history.Probed:
