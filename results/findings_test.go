@@ -81,6 +81,8 @@ func findingCases() []findingCase {
 		{"a balancer's failure on a node that has a pod", story.New(h.LoadBalancer).Request(11_000, 1000, node, h.Fresh, h.EOF), "unattributed"},
 
 		{"exit during a request", deleted(h.Service).Stop(13_000, 13_020, "old").Request(9_900, 3120, "old", h.Fresh, h.EOF), "in-flight-cut"},
+		{"in the backlog just before the signal", deleted(h.Service).Stop(10_006, 10_085, "old").Request(10_005, 35, "old", h.Fresh, h.EOF), "stopped-while-routed"},
+		{"in the backlog of a server that is slow to close", deleted(h.Service).Stop(10_006, 10_300, "old").Request(10_020, 200, "old", h.Fresh, h.Reset), "stopped-while-routed"},
 		{"a reset long before the exit", deleted(h.Service).Served(10_900, "old").Stop(13_000, 13_020, "old").Request(10_100, 300, "old", h.Fresh, h.Reset), "unattributed"},
 
 		{"a POST on a connection left open", deleted(h.Service).Stop(13_000, 13_020, "old").Request(12_900, 120, "old", h.Reused, h.EOF), "keep-alive-cut"},
@@ -104,6 +106,7 @@ func findingCases() []findingCase {
 		{"a process that goes with its object", graceOf(0).On(10_001, "old", h.PodGone).Stop(10_010, 10_100, "old"), ""},
 
 		{"the proxy stops first", deleted(h.Service, "proxy").OnContainer(10_010, "old", "proxy", h.Signalled).OnContainer(10_050, "old", "proxy", h.Exited).Refused(10_100, "old").Stop(13_000, 13_020, "old"), "sidecar-exited-first"},
+		{"the stopped proxy leaves its node with no endpoint", deleted(h.LoadBalancer, "proxy").OnContainer(10_010, "old", "proxy", h.Signalled).Request(11_000, 1000, node, h.Fresh, h.EOF).Stop(15_000, 15_020, "old"), "sidecar-exited-first"},
 		{"both stop together", deleted(h.Service, "proxy").OnContainer(10_010, "old", "proxy", h.Signalled).OnContainer(10_050, "old", "proxy", h.Exited).Refused(10_100, "old").Stop(10_010, 10_060, "old"), "stopped-while-routed"},
 		{"a sidecar off the path stops first", deleted(h.Service, "logs").OnContainer(10_010, "old", "logs", h.Signalled).OnContainer(10_050, "old", "logs", h.Exited).Served(10_900, "old").Request(10_950, 2070, "old", h.Fresh, h.EOF).Stop(13_000, 13_020, "old"), "in-flight-cut"},
 

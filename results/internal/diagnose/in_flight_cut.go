@@ -7,8 +7,12 @@ import (
 	"kindsoak/results/internal/lifecycle"
 )
 
-// underWay is a time after which a request has surely been accepted, and was not just met by a closing listener.
-const underWay = 100 * history.Millisecond
+// A closing listener also drops the connections that it had yet to accept, which says nothing of how requests are finished.
+// A request is taken as accepted if it was sent underWay before the stop signal, or has outlasted the closing.
+const (
+	underWay = 100 * history.Millisecond
+	closing  = 500 * history.Millisecond
+)
 
 var inFlightCut = &Rule{
 	ID:     "in-flight-cut",
@@ -22,7 +26,7 @@ var inFlightCut = &Rule{
 			return nil, false // Only its reused connection brought it to this pod.
 		}
 		main := pod.Main()
-		accepted := r.Sent < main.Signalled || r.Sent < main.Exited-underWay && r.Latency >= underWay
+		accepted := r.Sent < main.Signalled-underWay || r.Sent < main.Exited-closing && r.Latency >= closing
 		endedWithProcess := r.Done() >= main.Exited-skew && (r.Done() <= main.Exited+skew || r.Outcome == history.Timeout)
 		return pod, accepted && r.Sent < main.Exited && endedWithProcess
 	},

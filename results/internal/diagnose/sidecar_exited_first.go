@@ -12,6 +12,11 @@ var sidecarExitedFirst = &Rule{
 	Remedy: "make the proxy a native sidecar (Kubernetes 1.29), or give it a preStop delay at least as long as the application's",
 	claim: func(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
 		pod, ok := stopping(c, r)
+		// The stopped sidecar fails its pod's readiness, which leaves the pod's node with no endpoint.
+		if node, onlyNode := r.RoutedTo.Node(); onlyNode {
+			pod = lastListedOn(c, node, r)
+			ok = pod != nil && isAbsence(r.Outcome)
+		}
 		if !ok {
 			return nil, false
 		}
