@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -120,7 +121,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if s.closing.Load() {
 		w.Header().Set("Connection", "close")
 	}
-	switch r.URL.Path {
+	switch path.Clean(r.URL.Path) { // Older kubelets put a second slash before a hook's path.
 	case ReadyPath:
 		s.answerProbe(w, history.Readiness, warm && !s.unready.Load())
 	case LivePath:

@@ -96,3 +96,10 @@ func TestFailEvery(t *testing.T) {
 		r.want("/", status, false)
 	}
 }
+
+func TestAHookIsRecognisedWithTheSlashThatOlderKubeletsAdd(t *testing.T) {
+	// Every ordinary request fails, and so would a hook that was taken for one.
+	r := start(t, Config{FailEvery: 1})
+	r.want("/", http.StatusInternalServerError, false)
+	r.want("/"+SleepPath+"?for=1ms", http.StatusOK, false)
+}
