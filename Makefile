@@ -19,7 +19,7 @@ compare: engine build
 	bin/kindsoak run $(SUITE) --k8s $(OLD),$(NEW) --out $(OUT) $(ARGS) || test $$? = 1
 	bin/kindsoak compare $(OUT) --versions $(OLD),$(NEW)
 
-# Packages are tested one at a time, for the same reason.
+# -p 1 keeps a package from being compiled while another measures.
 test: unit engine
 	go test -count=1 -p 1 -timeout 30m -v ./e2e/...
 

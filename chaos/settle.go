@@ -43,14 +43,12 @@ func (t Target) pending(ctx context.Context) (string, error) {
 			return fmt.Sprintf("pod %s is not ready (%s)", pod.Name, reason), nil
 		}
 	}
-	deployment, err := t.Client.AppsV1().Deployments(t.Namespace).Get(ctx, t.Deployment, metav1.GetOptions{})
+	c, err := t.controller(ctx)
 	if err != nil {
 		return "", err
 	}
-	want, status := *deployment.Spec.Replicas, deployment.Status
-	if status.ObservedGeneration < deployment.Generation || len(pods) != int(want) ||
-		status.Replicas != want || status.UpdatedReplicas != want || status.AvailableReplicas != want {
-		return fmt.Sprintf("%d of %d replicas are updated and %d available", status.UpdatedReplicas, want, status.AvailableReplicas), nil
+	if c.observed < c.GetGeneration() || len(pods) != int(c.want) || c.current != c.want || c.updated != c.want || c.available != c.want {
+		return fmt.Sprintf("%d of %d replicas are updated and %d available", c.updated, c.want, c.available), nil
 	}
 	budgets, err := t.Client.PolicyV1().PodDisruptionBudgets(t.Namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {

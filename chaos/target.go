@@ -15,12 +15,23 @@ import (
 	"kindsoak/results/history"
 )
 
-// Target is a Deployment to disrupt.
+// Controller is the kind of object that keeps a target's pods running.
+type Controller string
+
+// The controllers.
+const (
+	Deployment  Controller = "Deployment"
+	StatefulSet Controller = "StatefulSet"
+	DaemonSet   Controller = "DaemonSet"
+)
+
+// Target is a workload to disrupt.
 type Target struct {
 	Client     kubernetes.Interface
+	Controller Controller
 	Namespace  string
-	Deployment string
-	// Selector matches the Deployment's pods. No other pod is touched.
+	Name       string
+	// Selector matches the workload's pods. No other pod is touched.
 	Selector string
 
 	// DrainGrace, if set, replaces the pods' own grace period in a drain.

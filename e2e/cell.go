@@ -5,13 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"kindsoak/chaos"
+	"kindsoak/internal/deploy"
+	"kindsoak/internal/load"
 	"kindsoak/internal/observe"
-	"kindsoak/internal/route"
 	"kindsoak/results/history"
 	"kindsoak/workloads"
 )
@@ -28,6 +30,10 @@ type cell struct {
 	watch   *observe.Cell
 	target  chaos.Target
 	traffic *traffic
+	// namespace holds the harness's own pods, and a built-in workload.
+	namespace string
+	// installed is nil for a built-in workload.
+	installed *deploy.Installation
 
 	faults, requests, failed atomic.Int64
 }
@@ -59,9 +65,12 @@ func (c *cell) run(parent context.Context) error {
 	case err != nil && parent.Err() != nil:
 		c.note(history.Event{Kind: history.Problem, Detail: "the run was interrupted"})
 	case err != nil:
-		err = cmp.Or(context.Cause(ctx), err)
+		if err = cmp.Or(context.Cause(ctx), err); c.installed != nil && c.faults.Load() == 0 {
+			err = c.installed.Explain(ctx, err)
+		}
 		c.note(history.Event{Kind: history.Problem, Detail: err.Error()})
-		c.progress.Say(fmt.Sprintf("%s: %v", c.id, err))
+		first, _, _ := strings.Cut(c.scrub(err.Error()), "\n")
+		c.progress.Say(fmt.Sprintf("%s: %s", c.id, first))
 	default:
 		c.progress.Say(fmt.Sprintf("%s: %d faults, %d of %d requests failed", c.id, c.faults.Load(), c.failed.Load(), c.requests.Load()))
 	}
@@ -77,48 +86,15 @@ func (c *cell) checkRig(ctx context.Context) error {
 	if c.leftCordoned.Load() {
 		return errors.New("a neighbour's drain left a node cordoned")
 	}
-	return c.site.cluster.CheckHelpers(ctx, c.target.Namespace)
-}
-
-func (c *cell) setUp(ctx context.Context, abort func(error)) error {
-	ctx, cancel := context.WithTimeout(ctx, c.Patience())
-	defer cancel()
-	cluster := c.site.cluster
-	namespace, err := cluster.NewNamespace(ctx)
-	if err != nil {
-		return err
-	}
-	if c.watch, err = c.observer.Watch(ctx, namespace, workloads.Selector, c.history.Event, abort); err != nil {
-		return err
-	}
-	objects := c.Spec.Objects(c.site.images)
-	c.Proxies.Adapt(c.id.Route, objects.Service)
-	if err := objects.Create(ctx, cluster.Client, namespace); err != nil {
-		return err
-	}
-	c.target = chaos.Target{
-		Client: cluster.Client, Namespace: namespace, Deployment: workloads.Name, Selector: workloads.Selector,
-		DrainGrace: c.Faults.DrainGrace, Note: c.note,
-	}
-	if c.Revision != nil {
-		c.target.Revision = &c.Revision.Objects(c.site.images).Deployment.Spec.Template.Spec
-	}
-	if c.traffic, err = c.startGenerator(ctx, namespace); err != nil {
-		return err
-	}
-	if err := c.target.AwaitSettled(ctx); err != nil {
-		return fmt.Errorf("before any fault: %w", err)
-	}
-	c.traffic.path, err = c.Proxies.Open(ctx, c.id.Route, route.Site{
-		Cluster: cluster, Observer: c.observer, Watch: c.watch, Service: objects.Service, Images: c.site.images,
-		Timeout: c.Load.Timeout, Sharing: c.size,
-	})
-	return err
+	return c.site.cluster.CheckHelpers(ctx, c.namespace)
 }
 
 // note records what the harness itself does.
 func (c *cell) note(event history.Event) {
 	event.At, event.Source = c.observer.Clock.Now(), history.FromHarness
+	if event.Detail = c.scrub(event.Detail); event.Pod != "" {
+		event.Pod = c.watch.Named(event.Pod)
+	}
 	c.history.Event(event)
 }
 
@@ -127,10 +103,14 @@ func (c *cell) routeLag() time.Duration {
 }
 
 func (c *cell) header() history.Header {
+	var protocol load.Protocol
+	if c.Load.Protocol != load.HTTP {
+		protocol = c.Load.Protocol
+	}
 	return history.Header{
 		CellID: c.id, Start: c.observer.Clock.Start.UTC(), Expect: c.Expect.On(c.version), RouteLag: history.MicrosOf(c.routeLag()),
 		Conditions: history.Conditions{
-			Rate: c.Load.Rate, Method: c.Load.Method, Path: c.Load.Path, Timeout: c.Load.Timeout.String(),
+			Rate: c.Load.Rate, Method: c.Load.Method, Path: c.scrub(c.Load.Path), Timeout: c.Load.Timeout.String(), Protocol: string(protocol),
 			ProxyMode: c.cluster.KubeProxy.Mode, MinSyncPeriod: c.cluster.KubeProxy.MinSyncPeriod.String(),
 			FeatureGates: c.cluster.Gates(), RouteSettings: c.Proxies.Describe(c.id.Route),
 			Workers: c.cluster.Workers, Replicas: c.Spec.Replicas, CellsSharing: c.size,

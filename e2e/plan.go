@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"kindsoak/internal/deploy"
 	"kindsoak/internal/kubeversion"
 	"kindsoak/internal/suite"
 	"kindsoak/results/history"
@@ -28,6 +29,8 @@ type Plan struct {
 	options Options
 	cluster suite.Cluster
 	batches []batchPlan
+	// command is the arguments that name what is run.
+	command []string
 }
 
 // batchPlan is the cells that share a cluster at one time.
@@ -45,17 +48,20 @@ type cellPlan struct {
 
 // NewPlan reads the suite and checks the options. It starts nothing, and each of its errors is one of input.
 func NewPlan(options Options) (*Plan, error) {
-	if err := options.check(); err != nil {
-		return nil, err
-	}
 	s, err := readSuite(options.Suite)
 	if err != nil {
 		return nil, err
 	}
-	if err := options.apply(s.Workloads); err != nil {
+	return PlanOf(options, s, "run", options.Suite)
+}
+
+// PlanOf is NewPlan for kindsoak's own commands, which make their suites themselves.
+func PlanOf(options Options, s suite.Suite, command ...string) (*Plan, error) {
+	s.Workloads = slices.Clone(s.Workloads)
+	if err := cmp.Or(options.check(), options.apply(s.Workloads)); err != nil {
 		return nil, err
 	}
-	p := &Plan{options: options, cluster: s.Cluster}
+	p := &Plan{options: options, cluster: s.Cluster, command: command}
 	p.divide(s.Workloads)
 	if cells := len(p.Cells()); cells > maxCells {
 		return nil, fmt.Errorf("%s: versions × workloads × routes come to %d cells, and a run may have at most %d", options.Suite, cells, maxCells)
@@ -114,6 +120,12 @@ func (o Options) apply(all []suite.Workload) error {
 			w.Kubernetes = versions
 		}
 		w.Faults.Count = cmp.Or(o.Faults, w.Faults.Count)
+		if w.App != nil && !o.omits(cellPlan{Workload: *w}) {
+			newest := slices.MaxFunc(w.Kubernetes, kubeversion.Version.Compare)
+			if err := cmp.Or(w.App.Set.Check(newest.Minor), deploy.CheckImageNames(w.App)); err != nil {
+				return err
+			}
+		}
 	}
 	for _, name := range o.Workloads {
 		if !slices.Contains(known, name) {
@@ -140,13 +152,26 @@ func (p *Plan) divide(workloads []suite.Workload) {
 				}
 			}
 		}
-		for batch := range slices.Chunk(cells, p.cluster.CellsAtOnce) {
+		for _, batch := range group(cells, p.cluster.CellsAtOnce) {
 			// Choosing workloads must not bring together those that the suite keeps apart.
 			if batch = slices.DeleteFunc(batch, p.options.omits); len(batch) > 0 {
 				p.batches = append(p.batches, batchPlan{version, batch})
 			}
 		}
 	}
+}
+
+// group leaves a user's application alone on its cluster, since it keeps its own namespaces and ports.
+func group(cells []cellPlan, size int) [][]cellPlan {
+	var groups [][]cellPlan
+	for i, cell := range cells {
+		if last := len(groups) - 1; i == 0 || len(groups[last]) == size || cell.App != nil || cells[i-1].App != nil {
+			groups = append(groups, []cellPlan{cell})
+		} else {
+			groups[last] = append(groups[last], cell)
+		}
+	}
+	return groups
 }
 
 func (p *Plan) unsupported(w suite.Workload, version kubeversion.Version) string {
@@ -174,8 +199,9 @@ func (p *Plan) Cells() []history.CellID {
 }
 
 // replay returns the arguments of the command that repeats all shards of the run.
-func (o Options) replay() []string {
-	args := []string{"run", o.Suite, "--seed", strconv.FormatUint(o.Seed, 10)}
+func (p *Plan) replay() []string {
+	o := p.options
+	args := append(slices.Clone(p.command), "--seed", strconv.FormatUint(o.Seed, 10))
 	add := func(set bool, flag, value string) {
 		if set {
 			args = append(args, flag, value)

@@ -36,6 +36,22 @@ type runner struct {
 // deletes its cluster, leaves a folder that can be reported, and returns the context's error.
 func (p *Plan) Run(ctx context.Context) error { return p.run(ctx, nil) }
 
+// Series is for kindsoak's own commands. It lends the cluster of the plan's first cell to every plan that do runs.
+func (p *Plan) Series(ctx context.Context, do func(run func(*Plan) error) error) error {
+	info, err := engine.Ask(ctx)
+	if err != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	r := runner{p, info, progress.New(cmp.Or(p.options.Progress, io.Discard)), nil}
+	defer r.progress.Close()
+	c, err := r.startCluster(ctx, p.batches[0].version)
+	if err != nil {
+		return err
+	}
+	err = do(func(next *Plan) error { return next.run(ctx, c) })
+	return errors.Join(err, r.release(ctx, c))
+}
+
 func (p *Plan) run(ctx context.Context, lent *cluster.Cluster) error {
 	info, err := engine.Ask(ctx)
 	if err != nil {
@@ -45,7 +61,7 @@ func (p *Plan) run(ctx context.Context, lent *cluster.Cluster) error {
 	if err := claimFolder(o.Out); err != nil {
 		return err
 	}
-	run := history.Run{Suite: o.suiteName(), Seed: o.Seed, Started: time.Now().UTC(), Replay: o.replay(), Shard: o.Shard, Shards: o.Shards, Cells: p.Cells()}
+	run := history.Run{Suite: o.suiteName(), Seed: o.Seed, Started: time.Now().UTC(), Replay: p.replay(), Shard: o.Shard, Shards: o.Shards, Cells: p.Cells()}
 	if err := history.WriteRun(o.Out, run); err != nil {
 		return err
 	}
@@ -105,7 +121,7 @@ func (r runner) runVersion(ctx context.Context, batches []batchPlan) error {
 	}
 	if ctx.Err() == nil && r.troubled(cells) {
 		r.progress.Say("keeping the nodes' logs in " + r.logDir(batches[0].version))
-		_ = site.cluster.ExportLogs(ctx, r.logDir(batches[0].version)) // What a broken node still gives is worth having.
+		failure = errors.Join(failure, exportLogs(ctx, site.cluster, r.logDir(batches[0].version), cells))
 	}
 	return errors.Join(failure, r.release(ctx, site.cluster))
 }
@@ -129,9 +145,12 @@ func (r runner) release(ctx context.Context, c *cluster.Cluster) error {
 		if ctx.Err() != nil {
 			r.progress.Say("removing the cells' pods")
 		}
-		err := c.Clear(context.WithoutCancel(ctx))
+		// The next run would not know what is left on it.
+		if err := c.Clear(context.WithoutCancel(ctx)); err != nil {
+			return errors.Join(fmt.Errorf("the cluster cannot be kept: %w", err), c.Delete(ctx))
+		}
 		r.progress.Say(fmt.Sprintf("cluster %s: kept; its kubeconfig is %s", c.Name(), c.Kubeconfig()))
-		return errors.Join(err, c.Keep())
+		return c.Keep()
 	}
 	r.progress.Say(fmt.Sprintf("cluster %s: deleting", c.Name()))
 	return c.Delete(ctx)
@@ -164,7 +183,7 @@ func (r runner) recordUnmeasured(cell cellPlan, cause error) error {
 		return err
 	}
 	if cause != nil {
-		w.Event(history.Event{Kind: history.Problem, Source: history.FromHarness, Detail: cause.Error()})
+		w.Event(history.Event{Kind: history.Problem, Source: history.FromHarness, Detail: cell.scrub(cause.Error())})
 	}
 	return w.Close(history.End{Skipped: cell.unsupported})
 }

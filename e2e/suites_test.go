@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -72,6 +73,24 @@ func TestOnlyWhatAFaultCausedIsAttributed(t *testing.T) {
 		injected := cell.Modes[history.NewConnections].Outcomes["http-500"] + cell.Modes[history.ReusedConnections].Outcomes["http-500"]
 		if cell.Unattributed != injected {
 			t.Errorf("%d of %d failed requests are unattributed, and %d were injected", cell.Unattributed, cell.Failed, injected)
+		}
+		// A router that gave each stream a pod of its own would put all loss on one of them.
+		for mode, traffic := range cell.Modes {
+			if cell.Route == history.Router && traffic.Failed < cell.Failed/5 {
+				t.Errorf("only %d of %d failed requests were on %s connections", traffic.Failed, cell.Failed, mode)
+			}
+		}
+	}))
+}
+
+func TestAUsersOwnStatefulSet(t *testing.T) {
+	needsCluster(t)
+	if said, err := exec.CommandContext(t.Context(), "../examples/images.sh", "httpd").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, said)
+	}
+	environment.Test(t, suiteFeature(t, "testdata/manifests.yaml", func(t *testing.T, cell results.Cell) {
+		if len(cell.Faults) != 3 || cell.Terminate() == nil || cell.Routing.Shortfall == 0 {
+			t.Errorf("got the faults %v, and %+v", cell.Faults, cell.Routing)
 		}
 	}))
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"net/http"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -71,12 +71,9 @@ func (c *cell) startGenerator(ctx context.Context, namespace string) (*traffic, 
 
 func (t *traffic) plan() load.Plan {
 	c := t.cell
-	header := http.Header{}
-	for name, value := range c.Load.Headers {
-		header.Set(name, value)
-	}
+	targets, fallbacks := c.Load.Targets()
 	return load.Plan{
-		URL: "http://" + t.path.Address.String() + c.Load.Path, Method: c.Load.Method, Header: header, Body: []byte(c.Load.Body),
+		Address: t.path.Address, Protocol: t.path.Protocol, Targets: targets, Fallbacks: fallbacks,
 		Rate: c.Load.Rate, Timeout: c.Load.Timeout, Deadline: c.loadDeadline(),
 		CleanFor: time.Second, Patience: 30*time.Second + 2*c.routeLag() + 2*c.Load.Timeout + c.Spec.WarmUp.BeforeListen + c.Spec.WarmUp.AfterListen,
 	}
@@ -92,6 +89,10 @@ func (t *traffic) during(ctx context.Context, abort func(error), work func(conte
 	}, plan)
 	if err != nil {
 		return nil, err
+	}
+	if generator.Path != plan.Targets[0].Path {
+		t.cell.note(history.Event{Kind: history.PathChosen, Detail: generator.Path})
+		t.cell.progress.Say(fmt.Sprintf("%s: the application refuses %s, so load goes to %s", t.cell.id, plan.Targets[0].Path, generator.Path))
 	}
 	if err := generator.Begin(); err != nil {
 		return nil, err

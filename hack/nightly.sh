@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The nightly job, whole or in the steps that a CI system spreads over machines. docs/ci.md describes it.
+# The nightly job, whole or in the steps that a CI system spreads over machines. docs/baselines.md describes it.
 set -euo pipefail
 
 # Each line: suite, versions, shards for each version, faults for each cell.

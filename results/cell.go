@@ -54,7 +54,8 @@ func ReadCell(path string) (Cell, error) {
 	for mode, t := range tallies {
 		cell.Modes[mode] = t.traffic(cell.Conditions.Rate, r.life)
 	}
-	cell.Findings, cell.Health = findingsOf(diagnosis.Occurrences()), r.measureHealth()
+	occurrences := diagnosis.Occurrences()
+	cell.Findings, cell.Routing, cell.Health = findingsOf(occurrences), routingOf(r.life, occurrences), r.measureHealth()
 	cell.Incomplete = r.end == nil || r.end.Planned == nil
 
 	// A broken measurement is neither a pass nor a failure, so it is asked about first.
@@ -98,6 +99,20 @@ func faultFigures(life *lifecycle.Cell) []Fault {
 		}
 	}
 	return figures
+}
+
+func routingOf(life *lifecycle.Cell, occurrences []*diagnose.Occurrence) Routing {
+	var lag, shortfall history.Micros
+	for _, pod := range life.Pods {
+		lag = max(lag, pod.LastRouted-pod.Deleted)
+	}
+	for _, o := range occurrences {
+		// A balancer's request to a node with no pod left shows only here.
+		if span, ok := o.RoutedInVain(); ok {
+			lag, shortfall = max(lag, span.To-o.Pod.Deleted), max(shortfall, span.To-span.From)
+		}
+	}
+	return Routing{secondsOf(lag), secondsOf(shortfall)}
 }
 
 // findingsOf takes occurrences in the order of diagnose, with each rule's together.

@@ -33,6 +33,8 @@ func readRecord(path string) (*record, error) {
 			r.heard[event.Source] = true
 			if r.life.Event(event); event.Kind == history.Problem {
 				r.problems = append(r.problems, event.Detail)
+			} else if event.Kind == history.PathChosen {
+				r.header.Conditions.Path = event.Detail
 			}
 		},
 		Request: func(request history.Request) {

@@ -47,6 +47,7 @@ type Cell struct {
 
 	Modes      map[history.Mode]Traffic `json:"modes"`
 	PerFault   []Fault                  `json:"perFault"`
+	Routing    Routing                  `json:"routing"`
 	Health     Health                   `json:"health"`
 	Conditions history.Conditions       `json:"conditions"`
 
@@ -91,6 +92,14 @@ type Fault struct {
 	Drain *Seconds `json:"drainSeconds,omitempty"`
 	// Settle is from the fault's start until the workload was whole again.
 	Settle *Seconds `json:"settleSeconds,omitempty"`
+}
+
+// Routing tells how slowly the route let go of the pods that faults stopped. Both times are the longest seen.
+type Routing struct {
+	// Lag is from a pod's deletion to the last request that the route chose it for.
+	Lag Seconds `json:"lagSeconds"`
+	// Shortfall is for how long the route went on choosing a pod that no longer accepted.
+	Shortfall Seconds `json:"shortfallSeconds"`
 }
 
 // Health tells how well the measurement itself went.
@@ -147,12 +156,27 @@ func FindingIDs() []history.FindingID {
 	return ids
 }
 
+// Remedy returns what to do about a finding.
+func Remedy(id history.FindingID) string {
+	for _, rule := range diagnose.Rules {
+		if rule.ID == id {
+			return rule.Remedy
+		}
+	}
+	return ""
+}
+
 // Terminate returns the mean of the faults' times to terminate, or nil if no pod was stopped.
-func (c Cell) Terminate() *Seconds {
+func (c Cell) Terminate() *Seconds { return c.mean(func(f Fault) *Seconds { return f.Terminate }) }
+
+// Drain returns the mean time of the drains, or nil if there was none.
+func (c Cell) Drain() *Seconds { return c.mean(func(f Fault) *Seconds { return f.Drain }) }
+
+func (c Cell) mean(of func(Fault) *Seconds) *Seconds {
 	var sum, count Seconds
 	for _, fault := range c.PerFault {
-		if fault.Terminate != nil {
-			sum, count = sum+*fault.Terminate, count+1
+		if length := of(fault); length != nil {
+			sum, count = sum+*length, count+1
 		}
 	}
 	if count == 0 {

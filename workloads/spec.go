@@ -48,6 +48,9 @@ const (
 	ShellExec Process = "shell-exec"
 )
 
+// MaxReplicas is the most that a workload may have.
+const MaxReplicas = 20
+
 // Spec is one application configuration. Start from Default.
 type Spec struct {
 	App      App `yaml:"app"`
@@ -101,7 +104,7 @@ func Default() Spec {
 func (s Spec) Validate() error {
 	return setting.First(
 		setting.OneOf("app", s.App, Target, Httpd, Etcd),
-		setting.Between("replicas", s.Replicas, 1, 20),
+		setting.Between("replicas", s.Replicas, 1, MaxReplicas),
 		setting.Under("readiness", s.Readiness.validate()),
 		setting.Under("liveness", s.Liveness.validate()),
 		setting.Under("startup", s.Startup.validate()),

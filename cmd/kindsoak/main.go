@@ -34,5 +34,5 @@ func main() {
 			}
 		}
 	}()
-	os.Exit(int(cli.Run(ctx, os.Stdout, os.Stderr, os.Args[1:])))
+	os.Exit(int(cli.Run(ctx, os.Stdin, os.Stdout, os.Stderr, os.Args[1:])))
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -25,7 +26,7 @@ func baselineCommand() *cobra.Command {
   kindsoak baseline update runs/monday runs/tuesday --baseline laptop.json`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, dirs []string) error {
-			pooled, err := pool(dirs)
+			pooled, err := pool(dirs, cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}
@@ -50,7 +51,7 @@ func baselineCommand() *cobra.Command {
 }
 
 // pool refuses a run that is given twice, whose faults would count double.
-func pool(dirs []string) (baseline.Set, error) {
+func pool(dirs []string, warnings io.Writer) (baseline.Set, error) {
 	var sets []baseline.Set
 	started := map[string]string{}
 	for _, dir := range dirs {
@@ -65,6 +66,11 @@ func pool(dirs []string) (baseline.Set, error) {
 		judged, err := results.ReadRun(dir)
 		if err != nil {
 			return baseline.Set{}, err
+		}
+		for _, cell := range judged.Cells {
+			if cell.Verdict == results.Fail {
+				_, _ = fmt.Fprintf(warnings, "warning: %q missed its expectation in %s, and later runs will be held against that\n", cell.CellID, dir)
+			}
 		}
 		judged.Problems = nil // A shard's cells are sound without the other shards.
 		sets = append(sets, baseline.Of(judged))

@@ -54,18 +54,19 @@ func exitFor(verdict results.Verdict) error {
 }
 
 // Run runs the command. Results go to stdout, and all else to stderr.
-func Run(ctx context.Context, stdout, stderr io.Writer, args []string) ExitCode {
+func Run(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer, args []string) ExitCode {
 	root := &cobra.Command{
 		Use:   "kindsoak",
 		Short: "Measure whether clients notice when pods are deleted, drained and redeployed",
 		Long: `kindsoak starts real kind clusters, sends load while it disrupts pods, and explains each failed request.
 
-Exit codes: 0 pass; 1 an expectation missed, or a regression; 2 bad usage or input;
-3 could not tell; 130 interrupted.`,
+Exit codes: 0 pass; 1 an expectation missed, a regression, or an error found in your application;
+2 bad usage or input; 3 could not tell; 130 interrupted.`,
 		SilenceErrors: true, SilenceUsage: true,
 	}
-	root.AddCommand(runCommand(), reportCommand(), compareCommand(), baselineCommand(), exportCommand(), doctorCommand(), cleanCommand(), versionCommand())
+	root.AddCommand(runCommand(), checkCommand(), tuneCommand(), lintCommand(), reportCommand(), compareCommand(), baselineCommand(), exportCommand(), doctorCommand(), cleanCommand(), versionCommand())
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read the process's own.
+	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 

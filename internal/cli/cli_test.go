@@ -13,8 +13,13 @@ const recorded = "../../results/testdata/"
 
 func command(t *testing.T, args ...string) (code ExitCode, stdout, stderr string) {
 	t.Helper()
+	return piped(t, "", args...)
+}
+
+func piped(t *testing.T, stdin string, args ...string) (code ExitCode, stdout, stderr string) {
+	t.Helper()
 	var out, problems strings.Builder
-	return Run(t.Context(), &out, &problems, args), out.String(), problems.String()
+	return Run(t.Context(), strings.NewReader(stdin), &out, &problems, args), out.String(), problems.String()
 }
 
 // withoutEngine leaves no docker on the PATH, and returns a scratch folder.

@@ -25,6 +25,8 @@ type Cluster struct {
 	Nodes []Node
 
 	claim *claim
+	// undo is what Clear has yet to do.
+	undo []func(context.Context) error
 }
 
 // Options are the circumstances of a start.

@@ -33,6 +33,9 @@ func (c *Cluster) NewNamespace(ctx context.Context) (string, error) {
 	return namespace.Name, nil
 }
 
+// OnClear has Clear also remove what is outside the namespaces that NewNamespace made.
+func (c *Cluster) OnClear(undo func(context.Context) error) { c.undo = append(c.undo, undo) }
+
 // Clear uncordons the workers, deletes every namespace that NewNamespace made, and returns when their pods have gone.
 func (c *Cluster) Clear(ctx context.Context) error {
 	err := wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, clearTimeout, true, func(ctx context.Context) (bool, error) {
@@ -55,6 +58,11 @@ func (c *Cluster) Clear(ctx context.Context) error {
 		}
 		return cleared, nil
 	})
+	for ; err == nil && len(c.undo) > 0; c.undo = c.undo[1:] {
+		if err = c.undo[0](ctx); err != nil {
+			break
+		}
+	}
 	if err != nil {
 		return fmt.Errorf("clearing cluster %s: %w", c.Name(), err)
 	}

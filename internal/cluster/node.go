@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 
 	"kindsoak/internal/command"
 	"kindsoak/internal/engine"
@@ -111,41 +110,4 @@ func (n Node) Follow(ctx context.Context, onLine func(string), program ...string
 		return errors.Join(fmt.Errorf("%s on %s ended: %s", program[0], n.Name, command.LastLines(stderr.String(), 2)), err)
 	}
 	return nil
-}
-
-// LoadImage gives every node that lacks ref the archive that write produces.
-func (c *Cluster) LoadImage(ctx context.Context, ref string, write func(io.Writer) error) error {
-	nodes, err := provider().ListInternalNodes(c.Name())
-	if err != nil {
-		return err
-	}
-	var archive bytes.Buffer
-	var group errgroup.Group
-	for _, node := range nodes {
-		held, err := Node{Name: node.String()}.Shell(ctx, nil, "ctr --namespace k8s.io images list --quiet")
-		if err != nil {
-			return errors.Join(err, group.Wait())
-		}
-		if slices.ContainsFunc(strings.Fields(held), func(name string) bool { return name == ref || strings.HasSuffix(name, "/"+ref) }) {
-			continue
-		}
-		if archive.Len() == 0 {
-			if err := write(&archive); err != nil {
-				return err
-			}
-		}
-		data := archive.Bytes()
-		group.Go(func() error {
-			return abandonAfter(ctx, 5*time.Minute, func() error { return nodeutils.LoadImageArchive(node, bytes.NewReader(data)) })
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return fmt.Errorf("loading %s into the nodes: %w", ref, err)
-	}
-	return nil
-}
-
-// Script runs a script on the control plane.
-func (c *Cluster) Script(ctx context.Context, out io.Writer, script string) error {
-	return c.ControlPlane().Pipe(ctx, nil, out, script)
 }

@@ -15,6 +15,9 @@ type Transport func(ctx context.Context, stdin io.Reader, stdout, stderr io.Writ
 
 // Generator is the harness's side of the exchange.
 type Generator struct {
+	// Path is that of the first target in use, which may be a fallback.
+	Path string
+
 	input    *io.PipeWriter
 	orders   *gob.Encoder
 	messages *gob.Decoder
@@ -36,10 +39,12 @@ func Connect(ctx context.Context, transport Transport, plan Plan) (*Generator, e
 		stdin.CloseWithError(err)
 		stdout.CloseWithError(err)
 	}()
-	g := &Generator{input, gob.NewEncoder(input), gob.NewDecoder(output)}
+	g := &Generator{input: input, orders: gob.NewEncoder(input), messages: gob.NewDecoder(output)}
 	err := g.orders.Encode(plan)
 	if err == nil {
-		_, err = g.Next()
+		var ready Message
+		ready, err = g.Next()
+		g.Path = ready.Path
 	}
 	if err != nil {
 		g.Stop()

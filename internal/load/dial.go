@@ -22,12 +22,17 @@ const (
 type dialer struct {
 	timeout time.Duration
 	next    atomic.Uint32
+	// dialed holds when each port was last connected from, in Unix nanoseconds.
+	dialed [1 << 16]atomic.Int64
 }
 
-// trackedConn is a connection that knows its Socket.
-type trackedConn struct {
-	net.Conn
-	socket Socket
+// socketOf goes by the port, as TLS and HTTP/2 wrap the connection itself.
+func (d *dialer) socketOf(conn net.Conn) Socket {
+	local, ok := conn.LocalAddr().(*net.TCPAddr)
+	if !ok {
+		return Socket{}
+	}
+	return Socket{uint16(local.Port), time.Unix(0, d.dialed[local.Port].Load())}
 }
 
 func (d *dialer) dial(ctx context.Context, _, address string) (net.Conn, error) {
@@ -39,7 +44,8 @@ func (d *dialer) dial(ctx context.Context, _, address string) (net.Conn, error) 
 		tcp := net.Dialer{Timeout: d.timeout, KeepAlive: -1, LocalAddr: &net.TCPAddr{Port: int(socket.Port)}}
 		conn, err := tcp.DialContext(ctx, "tcp4", address)
 		if err == nil {
-			return trackedConn{conn, socket}, nil
+			d.dialed[socket.Port].Store(socket.Dialed.UnixNano())
+			return conn, nil
 		}
 		if !errors.Is(err, syscall.EADDRINUSE) || tries == portAttempts {
 			return nil, err

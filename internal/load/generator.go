@@ -12,10 +12,7 @@ import (
 	"kindsoak/results/history"
 )
 
-const (
-	reportEvery   = 100 * time.Millisecond
-	preflightRate = 25
-)
+const reportEvery = 100 * time.Millisecond
 
 // Serve is the generator's side of the exchange. It reads a Plan, waits for the
 // route to serve, says Ready, reads the word to begin, and then sends load until
@@ -26,8 +23,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	if err := orders.Decode(&plan); err != nil {
 		return fmt.Errorf("reading the plan: %w", err)
 	}
-	if plan.Rate <= 0 || plan.Timeout <= 0 || plan.Deadline <= 0 {
-		return errors.New("the plan must bound the rate, the time-out and the deadline")
+	if plan.Rate <= 0 || plan.Timeout <= 0 || plan.Deadline <= 0 || len(plan.Targets) == 0 {
+		return errors.New("the plan must bound the rate, the time-out and the deadline, and have a target")
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -42,10 +39,11 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	}()
 
 	ports := &dialer{timeout: plan.Timeout}
-	if err := preflight(ctx, plan, ports); err != nil {
+	plan, err := preflight(ctx, plan, ports)
+	if err != nil {
 		return err
 	}
-	if err := messages.Encode(Message{Ready: true}); err != nil {
+	if err := messages.Encode(Message{Ready: true, Path: plan.Targets[0].Path}); err != nil {
 		return err
 	}
 	select {
@@ -54,32 +52,6 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-// preflight waits until new connections have succeeded for plan.CleanFor. Ready
-// pods are not enough: the route has yet to be programmed.
-func preflight(ctx context.Context, plan Plan, ports *dialer) error {
-	plan.Rate, plan.Deadline = min(plan.Rate, preflightRate), plan.Patience
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	probe := newStream(history.NewConnections, plan, ports)
-	cleanSince, clean := time.Now(), false
-	lastFailure := history.Timeout
-	probe.run(ctx, func(result Result) {
-		if result.Outcome.Failed() {
-			lastFailure = result.Outcome
-			if result.Sent.After(cleanSince) {
-				cleanSince = result.Sent
-			}
-		} else if probe.tracer.oldestOpen(result.Sent).Sub(cleanSince) >= plan.CleanFor {
-			clean = true
-			stop()
-		}
-	})
-	if !clean {
-		return fmt.Errorf("with no fault at all, requests still failed after %s (last outcome: %s)", plan.Patience, lastFailure)
-	}
-	return nil
 }
 
 func measure(ctx context.Context, plan Plan, ports *dialer, messages *gob.Encoder) error {

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -15,7 +16,8 @@ import (
 )
 
 func planFor(url string) Plan {
-	return Plan{URL: url, Method: http.MethodGet, Rate: 100, Timeout: 5 * time.Second, Deadline: 200 * time.Millisecond, Patience: 5 * time.Second}
+	_, address, _ := strings.Cut(url, "://")
+	return Plan{Address: netip.MustParseAddrPort(address), Protocol: HTTP, Targets: []Target{{Method: http.MethodGet, Path: "/"}}, Rate: 100, Timeout: 5 * time.Second, Deadline: 200 * time.Millisecond, Patience: 5 * time.Second}
 }
 
 func serve(t *testing.T, handler http.HandlerFunc) string {
@@ -82,12 +84,11 @@ func TestSilentReplaysAreCounted(t *testing.T) {
 				hangUp(w, false)
 			}
 		}))
-		plan.Method = method
 		// One request after the other, so that the second is sure to reuse the first's connection.
 		tracer := newStream(history.ReusedConnections, plan, &dialer{timeout: plan.Timeout}).tracer
 		var results []Result
 		for range 2 {
-			request, _ := http.NewRequestWithContext(t.Context(), method, plan.URL, nil)
+			request, _ := http.NewRequestWithContext(t.Context(), method, plan.origin(), nil)
 			request.Header.Set("X-Vegeta-Seq", "0")
 			if response, err := tracer.RoundTrip(request); err == nil {
 				_ = response.Body.Close()
@@ -112,8 +113,8 @@ func TestTheGeneratorSendsThePlanAndStopsByItself(t *testing.T) {
 			wrong.Add(1)
 		}
 		w.Header().Set(PodHeader, "pod-1")
-	}) + "/x")
-	plan.Method, plan.Header, plan.Body = http.MethodPut, http.Header{"A": {"b"}, "Host": {"app"}}, []byte("hello")
+	}))
+	plan.Targets = []Target{{http.MethodPut, "/x", http.Header{"A": {"b"}, "Host": {"app"}}, []byte("hello")}}
 	generator, err := Connect(t.Context(), inProcess, plan)
 	if err == nil {
 		err = generator.Begin()

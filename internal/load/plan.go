@@ -3,6 +3,7 @@ package load
 
 import (
 	"net/http"
+	"net/netip"
 	"time"
 
 	"kindsoak/results/history"
@@ -18,10 +19,13 @@ const (
 
 // Plan is the load for one cell.
 type Plan struct {
-	URL    string
-	Method string
-	Header http.Header
-	Body   []byte
+	// Address is the only one that load goes to, whatever the targets' hosts.
+	Address  netip.AddrPort
+	Protocol Protocol
+	// Targets are requested in turn.
+	Targets []Target
+	// Fallbacks are tried one by one in their place, while the application answers with a 4xx status.
+	Fallbacks []Target
 	// Rate is in requests a second, for each connection mode.
 	Rate    int
 	Timeout time.Duration
@@ -31,6 +35,13 @@ type Plan struct {
 	CleanFor time.Duration
 	// Patience is how long to wait for that.
 	Patience time.Duration
+}
+
+// Target is one request.
+type Target struct {
+	Method, Path string
+	Header       http.Header
+	Body         []byte
 }
 
 // Socket identifies a connection from the generator's address.
@@ -52,12 +63,17 @@ type Result struct {
 	First, Last Socket
 	AnsweredBy  string
 	RoutedTo    string
+
+	// cause stays in the generator.
+	cause error
 }
 
 // Message is what the generator sends, several times a second.
 type Message struct {
 	// Ready tells that the route serves, and that the generator waits for the word to begin.
-	Ready   bool
+	Ready bool
+	// Path is that of the first target in use. It comes with Ready.
+	Path    string
 	Results []Result
 	// Complete is the time before which every request sent has been reported.
 	Complete time.Time

@@ -19,13 +19,7 @@ type stream struct {
 }
 
 func newStream(mode history.Mode, plan Plan, dialer *dialer) *stream {
-	transport := &http.Transport{
-		DialContext:         dialer.dial,
-		DisableKeepAlives:   mode == history.NewConnections,
-		DisableCompression:  true,
-		MaxIdleConnsPerHost: plan.maxInFlight(),
-	}
-	return &stream{mode, plan, &tracer{transport: transport, timeout: plan.Timeout, traces: map[uint64]*trace{}}}
+	return &stream{mode, plan, &tracer{transport: plan.transport(mode, dialer), dialer: dialer, timeout: plan.Timeout, traces: map[uint64]*trace{}}}
 }
 
 // maxInFlight is enough for every request to time out, so that the bound never holds back load that is on time.
@@ -40,10 +34,13 @@ func (s *stream) run(ctx context.Context, emit func(Result)) int64 {
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	attacker := vegeta.NewAttacker(vegeta.Client(client), vegeta.MaxBody(0), vegeta.MaxWorkers(uint64(s.plan.maxInFlight())))
-	target := vegeta.Target{Method: s.plan.Method, URL: s.plan.URL, Header: s.plan.Header, Body: s.plan.Body}
+	var targets []vegeta.Target
+	for _, t := range s.plan.Targets {
+		targets = append(targets, vegeta.Target{Method: t.Method, URL: s.plan.origin() + t.Path, Header: t.Header, Body: t.Body})
+	}
 	pace := &pacer{ConstantPacer: vegeta.ConstantPacer{Freq: s.plan.Rate, Per: time.Second}, deadline: s.plan.Deadline, stop: ctx.Done()}
 
-	for hit := range attacker.Attack(vegeta.NewStaticTargeter(target), pace, 0, "") {
+	for hit := range attacker.Attack(vegeta.NewStaticTargeter(targets...), pace, 0, "") {
 		result := s.tracer.take(hit.Seq)
 		result.Mode, result.Sent, result.Latency = s.mode, hit.Timestamp, hit.Latency
 		result.Lag = max(0, hit.Timestamp.Sub(pace.dueAt(hit.Seq)))

@@ -30,6 +30,9 @@ type trace struct {
 func (t *trace) attempting(string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.attempts > 0 && t.result.Connection == history.NotConnected {
+		return // HTTP/2 asks again when another request has taken the connection. Nothing was sent.
+	}
 	if t.attempts++; t.attempts == 2 {
 		t.result.First = t.result.Last
 	}
@@ -45,15 +48,12 @@ func (t *trace) dialing(socket Socket) {
 	}
 }
 
-func (t *trace) connected(info httptrace.GotConnInfo) {
+func (t *trace) connected(socket Socket, reused bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.result.Connection = history.Fresh
-	if info.Reused {
+	t.result.Last, t.result.Connection = socket, history.Fresh
+	if reused {
 		t.result.Connection = history.Reused
-	}
-	if conn, ok := info.Conn.(trackedConn); ok {
-		t.result.Last = conn.socket
 	}
 }
 
@@ -63,7 +63,7 @@ func (t *trace) finish() Result {
 	result := t.result
 	result.Replays = max(t.attempts, 1) - 1
 	if t.err != nil {
-		result.Outcome = classify(t.err)
+		result.Outcome, result.cause = classify(t.err), t.err
 	}
 	return result
 }
@@ -79,17 +79,35 @@ func classify(err error) history.Outcome {
 		return history.Unreachable
 	case errors.As(err, &network) && network.Timeout():
 		return history.Timeout
-	// net/http does not export its error for the last of these.
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, net.ErrClosed),
-		strings.Contains(err.Error(), "server closed idle connection"):
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, net.ErrClosed):
 		return history.EOF
 	}
+	for _, known := range unexportedErrors {
+		if strings.Contains(err.Error(), known.text) {
+			return known.outcome
+		}
+	}
 	return history.OtherError
+}
+
+// unexportedErrors are those of net/http that can be told only by their text.
+var unexportedErrors = []struct {
+	text    string
+	outcome history.Outcome
+}{
+	{"server closed idle connection", history.EOF},
+	{"GOAWAY", history.EOF},
+	{"http2: client conn could not be established", history.EOF},
+	{"http2: client conn is closed", history.EOF},
+	{"http2: no cached connection", history.EOF},
+	{"http2: client connection lost", history.Timeout},
+	{"REFUSED_STREAM", history.Reset},
 }
 
 // tracer is the RoundTripper that keeps a trace for each of vegeta's sequence numbers.
 type tracer struct {
 	transport *http.Transport
+	dialer    *dialer
 	timeout   time.Duration
 
 	mu     sync.Mutex
@@ -107,8 +125,14 @@ func (t *tracer) RoundTrip(request *http.Request) (*http.Response, error) {
 	t.mu.Unlock()
 
 	ctx, cancel := context.WithTimeout(context.WithValue(request.Context(), traceKey{}, tr), t.timeout)
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GetConn: tr.attempting, GotConn: tr.connected})
-	response, err := t.transport.RoundTrip(request.WithContext(ctx))
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GetConn: tr.attempting, GotConn: func(info httptrace.GotConnInfo) {
+		tr.connected(t.dialer.socketOf(info.Conn), info.Reused)
+	}})
+	transport := t.transport
+	if transport.DisableKeepAlives && !transport.Protocols.HTTP1() {
+		transport = transport.Clone() // HTTP/2 pools even a connection that is for one request.
+	}
+	response, err := transport.RoundTrip(request.WithContext(ctx))
 
 	tr.mu.Lock()
 	defer tr.mu.Unlock()

@@ -13,14 +13,17 @@ import (
 )
 
 func (c *Cell) onPod(pod *corev1.Pod, gone bool, at history.Micros) {
+	name := c.nameOf(pod.Name, pod.UID)
 	note := func(kind history.Kind, event history.Event) {
-		event.At, event.Kind, event.Source, event.Pod = at, kind, history.FromAPI, pod.Name
+		event.At, event.Kind, event.Source, event.Pod = at, kind, history.FromAPI, name
 		c.record(event)
 	}
-	state := c.pods[pod.Name]
+	state := c.pods[name]
 	if state == nil {
 		state = &podState{}
-		c.pods[pod.Name] = state
+		if c.pods[name] = state; c.subject.NamesRecur {
+			c.latest[pod.Name] = name
+		}
 		note(history.PodCreated, history.Event{Containers: describeContainers(pod)})
 	}
 	if pod.Spec.NodeName != state.node {
@@ -28,11 +31,11 @@ func (c *Cell) onPod(pod *corev1.Pod, gone bool, at history.Micros) {
 		note(history.PodPlaced, history.Event{Node: state.node})
 	}
 	if address, err := netip.ParseAddr(pod.Status.PodIP); err == nil {
-		c.byAddress[address] = pod.Name
+		c.byAddress[address] = name
 	}
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if _, id, ok := strings.Cut(status.ContainerID, "://"); ok {
-			c.observer.identify(id, c, pod.Name, status.Name)
+			c.observer.identify(id, c, name, status.Name)
 		}
 	}
 	if !state.deleted && (gone || pod.DeletionTimestamp != nil) {
@@ -78,7 +81,7 @@ func (c *Cell) onSlice(slice *discoveryv1.EndpointSlice, gone bool, at history.M
 	before, now := c.slices[slice.Name], map[string]history.Endpoint{}
 	for _, endpoint := range slice.Endpoints {
 		if endpoint.TargetRef != nil && !gone {
-			now[endpoint.TargetRef.Name] = conditionsOf(endpoint.Conditions)
+			now[c.nameOf(endpoint.TargetRef.Name, endpoint.TargetRef.UID)] = conditionsOf(endpoint.Conditions)
 		}
 	}
 	c.slices[slice.Name] = now
@@ -103,9 +106,9 @@ func conditionsOf(given discoveryv1.EndpointConditions) history.Endpoint {
 }
 
 func (c *Cell) onEvent(event *corev1.Event, gone bool, at history.Micros) {
-	noted := history.Event{At: at, Kind: history.KubernetesEvent, Source: history.FromAPI, Reason: event.Reason, Detail: clip(event.Message)}
+	noted := history.Event{At: at, Kind: history.KubernetesEvent, Source: history.FromAPI, Reason: event.Reason, Detail: event.Message}
 	if about := event.InvolvedObject; about.Kind == "Pod" {
-		noted.Pod = about.Name
+		noted.Pod = c.nameOf(about.Name, about.UID)
 	}
 	if !gone && (noted.Pod == "" || c.pods[noted.Pod] != nil) {
 		c.record(noted)

@@ -5,17 +5,32 @@ import (
 	"net/netip"
 	"time"
 
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/types"
+
 	"kindsoak/results/history"
 )
+
+// Subject is what a cell watches: a Service and the pods behind it.
+type Subject struct {
+	Namespace, Service, Selector string
+	// NamesRecur is set if a pod's replacement has its name.
+	NamesRecur bool
+	// Scrub, if set, hides what must not be recorded of an application's words.
+	Scrub func(string) string
+}
 
 // Cell is the observer's view of one namespace. The Observer's lock guards it.
 type Cell struct {
 	observer *Observer
+	subject  Subject
 	record   func(history.Event)
 	fail     func(error)
 
 	pods      map[string]*podState
 	byAddress map[netip.Addr]string
+	// latest holds the history's name for the newest pod of each name, where names recur.
+	latest map[string]string
 	// slices holds each EndpointSlice's pods.
 	slices     map[string]map[string]history.Endpoint
 	lastChange history.Micros
@@ -28,13 +43,21 @@ type podState struct {
 	gone history.Micros
 }
 
-// Watch records what happens to the pods that selector matches, in a namespace that is still empty.
+// Watch records what happens to a subject that has yet to be created.
 // fail is told if the observer loses sight of them. Neither function may call the observer.
-func (o *Observer) Watch(ctx context.Context, namespace, selector string, record func(history.Event), fail func(error)) (*Cell, error) {
+func (o *Observer) Watch(ctx context.Context, subject Subject, record func(history.Event), fail func(error)) (*Cell, error) {
 	c := &Cell{
-		observer: o, record: record, fail: fail,
+		observer: o, subject: subject, fail: fail, latest: map[string]string{},
 		pods: map[string]*podState{}, byAddress: map[netip.Addr]string{}, slices: map[string]map[string]history.Endpoint{},
 	}
+	c.record = func(event history.Event) {
+		if subject.Scrub != nil {
+			event.Detail = subject.Scrub(event.Detail)
+		}
+		event.Detail = clip(event.Detail) // Only now, or half a secret could remain.
+		record(event)
+	}
+	namespace := subject.Namespace
 	o.mu.Lock()
 	o.cells[namespace] = c
 	lost := o.lost
@@ -43,13 +66,31 @@ func (o *Observer) Watch(ctx context.Context, namespace, selector string, record
 		return nil, lost
 	}
 	client := o.cluster.Client
-	if err := watchAPI(ctx, c, client.CoreV1().Pods(namespace), selector, c.onPod); err != nil {
+	if err := watchAPI(ctx, c, client.CoreV1().Pods(namespace), subject.Selector, c.onPod); err != nil {
 		return nil, err
 	}
-	if err := watchAPI(ctx, c, client.DiscoveryV1().EndpointSlices(namespace), "", c.onSlice); err != nil {
+	if err := watchAPI(ctx, c, client.DiscoveryV1().EndpointSlices(namespace), discoveryv1.LabelServiceName+"="+subject.Service, c.onSlice); err != nil {
 		return nil, err
 	}
 	return c, watchAPI(ctx, c, client.CoreV1().Events(namespace), "", c.onEvent)
+}
+
+// nameOf returns a pod's name in the history. Without a uid, it is the newest pod that is meant.
+func (c *Cell) nameOf(name string, uid types.UID) string {
+	switch {
+	case !c.subject.NamesRecur || name == "":
+		return name
+	case uid == "":
+		return c.latest[name]
+	}
+	return history.Incarnation(name, string(uid))
+}
+
+// Named returns the name in the history of the pod that now has a name.
+func (c *Cell) Named(name string) string {
+	c.observer.mu.Lock()
+	defer c.observer.mu.Unlock()
+	return c.nameOf(name, "")
 }
 
 // Record adds an event that was learnt of elsewhere, with a timestamp from a node.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"kindsoak/internal/agent/target"
 	"kindsoak/results/history"
 )
@@ -30,8 +32,8 @@ func (o *Observer) onJournalLine(line string) {
 	}
 	switch program, _, _ := strings.Cut(source, "["); program {
 	case "kubelet":
-		if namespace, event, ok := parseKubeletLine(message); ok {
-			o.onPodEvent(namespace, at, event)
+		if namespace, uid, event, ok := parseKubeletLine(message); ok {
+			o.onPodEvent(namespace, uid, at, event)
 		}
 	case "containerd":
 		if id, event, ok := parseContainerdLine(message); ok {
@@ -41,7 +43,7 @@ func (o *Observer) onJournalLine(line string) {
 		var note target.Note
 		if json.Unmarshal([]byte(message), &note) == nil {
 			note.Event.Source = history.FromTarget
-			o.onPodEvent(note.Namespace, note.Time, note.Event)
+			o.onPodEvent(note.Namespace, "", note.Time, note.Event)
 		}
 	}
 }
@@ -51,11 +53,13 @@ func parseUnix(stamp string) (time.Time, bool) {
 	return time.UnixMicro(micros), err == nil
 }
 
-func (o *Observer) onPodEvent(namespace string, at time.Time, event history.Event) {
+func (o *Observer) onPodEvent(namespace string, uid types.UID, at time.Time, event history.Event) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if cell := o.cells[namespace]; cell != nil && cell.pods[event.Pod] != nil {
-		cell.Record(at, event)
+	if cell := o.cells[namespace]; cell != nil {
+		if event.Pod = cell.nameOf(event.Pod, uid); cell.pods[event.Pod] != nil {
+			cell.Record(at, event)
+		}
 	}
 }
 
@@ -72,23 +76,25 @@ var kubeletMessages = map[string]history.Event{
 var kubeletField = regexp.MustCompile(`(\w+)=("(?:[^"\\]|\\.)*"|\S*)`)
 
 // parseKubeletLine reads `I0102 03:04:05.678 695 file.go:12] "Message" key="value" ...`.
-func parseKubeletLine(line string) (namespace string, event history.Event, ok bool) {
+func parseKubeletLine(line string) (namespace string, uid types.UID, event history.Event, ok bool) {
 	_, rest, _ := strings.Cut(line, `] "`)
 	message, rest, _ := strings.Cut(rest, `"`)
 	if event, ok = kubeletMessages[message]; !ok {
-		return "", event, false
+		return "", "", event, false
 	}
 	fields := map[string]string{}
 	for _, match := range kubeletField.FindAllStringSubmatch(rest, -1) {
 		if text, err := strconv.Unquote(match[2]); err == nil {
 			fields[match[1]] = text
+		} else if match[1] == "podUID" { // Older versions do not quote it.
+			fields[match[1]] = match[2]
 		}
 	}
 	namespace, event.Pod, ok = strings.Cut(fields["pod"], "/")
 	event.Source, event.Container = history.FromKubelet, fields["containerName"]
 	event.Probe = history.ProbeKind(strings.ToLower(fields["probeType"]))
-	event.Detail = clip(cmp.Or(fields["err"], fields["output"]))
-	return namespace, event, ok
+	event.Detail = cmp.Or(fields["err"], fields["output"])
+	return namespace, types.UID(fields["podUID"]), event, ok
 }
 
 var containerdSignal = regexp.MustCompile(`msg="(Stop|Kill) container \\"(\w+)\\"(?: with signal ([^"]+))?"`)

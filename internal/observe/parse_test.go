@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"kindsoak/results/history"
 )
@@ -76,6 +77,23 @@ func TestOnlyAContainersOwnExitCountsAndMayPrecedeItsName(t *testing.T) {
 	}
 	last := (*events)[len(*events)-1]
 	if !reflect.DeepEqual(kinds, []history.Kind{history.Started, history.PodDeleted, history.PodGone, history.Exited}) || last.ExitCode != 137 || last.At != 1_500_000 || c.Lingering() != "" {
+		t.Errorf("got %+v", *events)
+	}
+}
+
+func TestPodsOfOneNameAreToldApart(t *testing.T) {
+	o, c, pod, events := watching()
+	c.subject.NamesRecur, c.latest = true, map[string]string{}
+	for _, uid := range []types.UID{"first", "second"} {
+		pod.UID = uid
+		c.onPod(pod, false, 0)
+	}
+	o.onJournalLine(`1002.000005 kubelet[248]: I1225 04:49:28.267637 248 k.go:1] "Running preStop hook" pod="cell/p" podUID=first containerName="app"`)
+	var pods []string
+	for _, event := range *events {
+		pods = append(pods, event.Pod)
+	}
+	if !reflect.DeepEqual(pods, []string{"p.first", "p.second", "p.first"}) || c.Named("p") != "p.second" {
 		t.Errorf("got %+v", *events)
 	}
 }

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"golang.org/x/term"
 )
@@ -46,7 +48,15 @@ func New(out io.Writer) *Printer {
 func (p *Printer) Say(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.line(text)
+	p.line(strings.Map(harmless, text))
+}
+
+// harmless keeps text from a manifest or a pod from acting on the terminal.
+func harmless(r rune) rune {
+	if r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		return ' '
+	}
+	return r
 }
 
 // Show sets the source of the status line, or clears it with nil.

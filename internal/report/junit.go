@@ -63,14 +63,19 @@ func (s *junitSuite) add(id history.CellID, verdict results.Verdict, message, ou
 }
 
 func writeJUnit(w io.Writer, s Subject) error {
-	var all junitSuites
+	var suites []*junitSuite
 	if s.Run != nil {
-		all.Suites = append(all.Suites, runSuite(s.Run))
+		suites = append(suites, runSuite(s.Run))
 	}
 	if s.Comparison != nil {
-		all.Suites = append(all.Suites, comparisonSuite(s.Comparison, s.Lenient))
+		suites = append(suites, comparisonSuite(s.Comparison, s.Lenient))
 	}
-	for _, suite := range all.Suites {
+	return writeSuites(w, suites...)
+}
+
+func writeSuites(w io.Writer, suites ...*junitSuite) error {
+	all := junitSuites{Suites: suites}
+	for _, suite := range suites {
 		all.junitCounts = junitCounts{all.Tests + suite.Tests, all.Failures + suite.Failures, all.Errors + suite.Errors}
 	}
 	data, err := xml.MarshalIndent(all, "", "  ")

@@ -34,6 +34,9 @@ func (d document) markdown() string {
 				out.WriteString(strings.Repeat("|---", len(row)) + "|\n")
 			}
 		}
+		if p.code != "" {
+			out.WriteString("\n" + indented(p.code))
+		}
 		for i, n := range p.notes {
 			if i == 0 {
 				out.WriteString("\n")

@@ -16,11 +16,12 @@ type document struct {
 	verdict, replay string
 }
 
-// part has any of a title, a table and notes.
+// part has any of a title, a table, notes and code.
 type part struct {
 	title string
 	table table
 	notes []note
+	code  string
 }
 
 type note struct {

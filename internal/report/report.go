@@ -11,6 +11,8 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"kindsoak/internal/lint"
+	"kindsoak/internal/tune"
 	"kindsoak/results"
 	"kindsoak/results/compare"
 )
@@ -70,13 +72,18 @@ func Write(w io.Writer, format Format, s Subject) error {
 		return writeJUnit(w, s)
 	case HTML:
 		return writeHTML(w, s)
-	case Markdown:
-		_, err := io.WriteString(w, outline(s).markdown())
-		return err
 	default:
-		_, err := io.WriteString(w, outline(s).text())
-		return err
+		return outline(s).write(w, format)
 	}
+}
+
+func (d document) write(w io.Writer, format Format) error {
+	render := d.text
+	if format == Markdown {
+		render = d.markdown
+	}
+	_, err := io.WriteString(w, render())
+	return err
 }
 
 // Timeline renders one fault, as text or JSON.
@@ -93,7 +100,7 @@ type runJSON struct {
 	Comparison *compare.Comparison `json:"comparison,omitempty"`
 }
 
-func writeJSON[T runJSON | *compare.Comparison | results.Timeline](w io.Writer, value T) error {
+func writeJSON[T runJSON | *compare.Comparison | results.Timeline | lint.Report | tune.Result](w io.Writer, value T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)

@@ -20,11 +20,20 @@ func (d document) text() string {
 				out.WriteString("    " + printable(detail) + "\n")
 			}
 		}
-		out.WriteString("\n")
+		out.WriteString(indented(p.code) + "\n")
 	}
 	out.WriteString(printable(d.verdict) + "\n")
 	if d.replay != "" {
 		out.WriteString("replay: " + printable(d.replay) + "\n")
+	}
+	return out.String()
+}
+
+// indented is also how Markdown keeps code as it is.
+func indented(code string) string {
+	var out strings.Builder
+	for line := range strings.Lines(code) {
+		out.WriteString(strings.TrimRight("    "+printable(line), " ") + "\n")
 	}
 	return out.String()
 }

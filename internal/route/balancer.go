@@ -50,7 +50,7 @@ listen nodes
 		config += fmt.Sprintf("  server %s %s:%d check port %d inter %d fall %d rise 1\n", node.Name, node.IP, nodePort,
 			cmp.Or(site.Service.Spec.HealthCheckNodePort, kubeProxyHealthPort), b.Interval.Milliseconds(), b.Threshold)
 	}
-	pod, err := site.Cluster.RunHelper(ctx, cluster.Helper{Namespace: site.Service.Namespace, Name: "kindsoak-balancer", Sharing: site.Sharing, Spec: corev1.PodSpec{
+	pod, err := site.Cluster.RunHelper(ctx, cluster.Helper{Namespace: site.Namespace, Name: "kindsoak-balancer", Sharing: site.Sharing, Spec: corev1.PodSpec{
 		HostNetwork: true, Containers: []corev1.Container{podimage.HAProxyContainer("haproxy", site.Images.HAProxy, config)},
 	}})
 	if err != nil {
@@ -58,7 +58,7 @@ listen nodes
 	}
 	log := &balancerLog{site: site, nodePort: nodePort, hops: map[netip.AddrPort]hop{}}
 	site.Observer.FollowLog(pod, "haproxy", log.onLine)
-	return Path{address, log.trace}, nil
+	return Path{address, site.Protocol, log.trace}, nil
 }
 
 // balancerLog ties each client's connection to the one that HAProxy opened for it.

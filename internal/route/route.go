@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kindsoak/internal/cluster"
+	"kindsoak/internal/load"
 	"kindsoak/internal/observe"
 	"kindsoak/results/history"
 	"kindsoak/workloads"
@@ -19,9 +20,14 @@ type Site struct {
 	Cluster  *cluster.Cluster
 	Observer *observe.Observer
 	Watch    *observe.Cell
-	// Service is as the API server stored it.
+	// Namespace is for the proxies.
+	Namespace string
+	// Service is as the API server stored it. Load goes to its first port.
 	Service *corev1.Service
-	Images  workloads.Images
+	// Protocol is what the pods speak, and NamesRecur as in observe.Subject.
+	Protocol   load.Protocol
+	NamesRecur bool
+	Images     workloads.Images
 	// Timeout is the client's.
 	Timeout time.Duration
 	// Sharing is the number of cells on the cluster.
@@ -31,6 +37,8 @@ type Site struct {
 // Path is a route that is ready for load.
 type Path struct {
 	Address netip.AddrPort
+	// Protocol is what the client must speak.
+	Protocol load.Protocol
 	// Trace tells where a client's connection went, as far as is known yet. It is
 	// nil where each response says so itself.
 	Trace func(client netip.AddrPort, dialed time.Time) history.Destination
@@ -51,7 +59,7 @@ func (s Settings) Open(ctx context.Context, route history.Route, site Site) (Pat
 func openService(site Site) (Path, error) {
 	ip, err := netip.ParseAddr(site.Service.Spec.ClusterIP)
 	address := netip.AddrPortFrom(ip, uint16(site.Service.Spec.Ports[0].Port))
-	return Path{address, func(client netip.AddrPort, dialed time.Time) history.Destination {
+	return Path{address, site.Protocol, func(client netip.AddrPort, dialed time.Time) history.Destination {
 		pod, _ := site.Watch.PodBehind(client, address, dialed)
 		return history.Destination(pod)
 	}}, err

@@ -14,18 +14,19 @@ import (
 	"kindsoak/internal/agent"
 	"kindsoak/internal/agent/router"
 	"kindsoak/internal/cluster"
+	"kindsoak/internal/load"
 	"kindsoak/results/history"
 )
 
 const routerName = "kindsoak-router"
 
 func (r Router) open(ctx context.Context, site Site) (Path, error) {
-	namespace := site.Service.Namespace
 	if err := allowReadingEndpoints(ctx, site); err != nil {
 		return Path{}, fmt.Errorf("authorising the router: %w", err)
 	}
 	config, err := json.Marshal(router.Config{
-		Namespace: namespace, Service: site.Service.Name, Tick: r.Reload, Retries: r.Retries, ConnectTimeout: site.connectTimeout(),
+		Namespace: site.Service.Namespace, Service: site.Service.Name, Port: site.Service.Spec.Ports[0].Name,
+		Protocol: site.Protocol, NamesRecur: site.NamesRecur, Tick: r.Reload, Retries: r.Retries, ConnectTimeout: site.connectTimeout(),
 	})
 	if err != nil {
 		return Path{}, err
@@ -37,7 +38,7 @@ func (r Router) open(ctx context.Context, site Site) (Path, error) {
 			Env: []corev1.EnvVar{{Name: agent.ConfigVariable, Value: string(config)}},
 		}
 	}
-	pod, err := site.Cluster.RunHelper(ctx, cluster.Helper{Namespace: namespace, Name: routerName, Sharing: site.Sharing, Spec: corev1.PodSpec{
+	pod, err := site.Cluster.RunHelper(ctx, cluster.Helper{Namespace: site.Namespace, Name: routerName, Sharing: site.Sharing, Spec: corev1.PodSpec{
 		ServiceAccountName: routerName,
 		// Published images of HAProxy have a user of their own, who must share the socket.
 		SecurityContext: &corev1.PodSecurityContext{RunAsUser: new(int64(0))},
@@ -60,15 +61,16 @@ func (r Router) open(ctx context.Context, site Site) (Path, error) {
 		site.Watch.Record(at, event)
 	})
 	ip, err := netip.ParseAddr(pod.Status.PodIP)
-	return Path{Address: netip.AddrPortFrom(ip, router.Port)}, err
+	return Path{Address: netip.AddrPortFrom(ip, router.Port), Protocol: load.HTTP}, err
 }
 
 func allowReadingEndpoints(ctx context.Context, site Site) error {
 	client, namespace := site.Cluster.Client, site.Service.Namespace
-	named := metav1.ObjectMeta{Name: routerName}
-	if _, err := client.CoreV1().ServiceAccounts(namespace).Create(ctx, &corev1.ServiceAccount{ObjectMeta: named}, metav1.CreateOptions{}); err != nil {
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: routerName}}
+	if _, err := client.CoreV1().ServiceAccounts(site.Namespace).Create(ctx, account, metav1.CreateOptions{}); err != nil {
 		return err
 	}
+	named := metav1.ObjectMeta{Name: routerName + "-" + site.Namespace} // A user's namespace may see several cells.
 	role := &rbacv1.Role{ObjectMeta: named, Rules: []rbacv1.PolicyRule{
 		{APIGroups: []string{"discovery.k8s.io"}, Resources: []string{"endpointslices"}, Verbs: []string{"list"}},
 	}}
@@ -76,8 +78,8 @@ func allowReadingEndpoints(ctx context.Context, site Site) error {
 		return err
 	}
 	_, err := client.RbacV1().RoleBindings(namespace).Create(ctx, &rbacv1.RoleBinding{
-		ObjectMeta: named, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: routerName},
-		Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: routerName, Namespace: namespace}},
+		ObjectMeta: named, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: named.Name},
+		Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: routerName, Namespace: site.Namespace}},
 	}, metav1.CreateOptions{})
 	return err
 }

@@ -65,6 +65,9 @@ func (f Faults) validate() error {
 
 // Patience is how long the workload may take to start, to be drained or to settle, unless Faults.Deadline says otherwise.
 func (w Workload) Patience() time.Duration {
+	if w.App != nil {
+		return time.Minute + time.Duration(w.Spec.Replicas)*(w.App.StartUp()+w.App.Workload.Grace())
+	}
 	spec := w.Spec
 	if w.Revision != nil {
 		spec = *w.Revision

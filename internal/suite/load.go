@@ -3,6 +3,7 @@ package suite
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -10,33 +11,65 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"kindsoak/internal/load"
 	"kindsoak/internal/setting"
 )
 
 // Load is what each of a cell's two streams sends.
 type Load struct {
-	Rate    int               `yaml:"rate"`
-	Method  string            `yaml:"method"`
-	Path    string            `yaml:"path"`
-	Headers map[string]string `yaml:"headers"`
-	Body    string            `yaml:"body"`
-	Timeout time.Duration     `yaml:"timeout"`
+	Rate     int               `yaml:"rate"`
+	Method   string            `yaml:"method"`
+	Path     string            `yaml:"path"`
+	Headers  map[string]string `yaml:"headers"`
+	Body     string            `yaml:"body"`
+	Timeout  time.Duration     `yaml:"timeout"`
+	Protocol load.Protocol     `yaml:"protocol"`
+	// TargetsFile is in one of vegeta's formats.
+	TargetsFile string `yaml:"targets"`
+
+	// targets are those of the file.
+	targets []load.Target
+	// otherPaths are tried if the application refuses Path.
+	otherPaths []string
 }
 
 // maxInFlight bounds the generator's memory and sockets when every request times out.
 const maxInFlight = 10_000
 
-func defaultLoad() Load { return Load{Rate: 50, Method: "GET", Path: "/", Timeout: 2 * time.Second} }
+func defaultLoad() Load {
+	return Load{Rate: 50, Method: "GET", Path: "/", Timeout: 2 * time.Second, Protocol: load.HTTP}
+}
+
+// Targets returns the requests to send, and those to try in their place.
+func (l Load) Targets() (targets, fallbacks []load.Target) {
+	if l.targets != nil {
+		return l.targets, nil
+	}
+	for _, path := range append([]string{l.Path}, l.otherPaths...) {
+		targets = append(targets, load.Target{Method: l.Method, Path: path, Header: l.header(), Body: []byte(l.Body)})
+	}
+	return targets[:1], targets[1:]
+}
+
+func (l Load) header() http.Header {
+	header := http.Header{}
+	for name, value := range l.Headers {
+		header.Set(name, value)
+	}
+	return header
+}
+
+func validateHeader(name, value string) error {
+	return setting.First(
+		setting.Require(httpguts.ValidHeaderFieldName(name), name, "this is not a header's name"),
+		setting.Require(httpguts.ValidHeaderFieldValue(value), name, "a header cannot hold line breaks or control characters"),
+		setting.Require(!strings.EqualFold(name, "Connection"), name, "kindsoak sets this header, for its two connection modes"),
+	)
+}
 
 func (l Load) validate() error {
 	for _, name := range slices.Sorted(maps.Keys(l.Headers)) {
-		key := "headers." + name
-		err := setting.First(
-			setting.Require(httpguts.ValidHeaderFieldName(name), key, "this is not a header's name"),
-			setting.Require(httpguts.ValidHeaderFieldValue(l.Headers[name]), key, "a header cannot hold line breaks or control characters"),
-			setting.Require(!strings.EqualFold(name, "Connection"), key, "kindsoak sets this header, for its two connection modes"),
-		)
-		if err != nil {
+		if err := setting.Under("headers", validateHeader(name, l.Headers[name])); err != nil {
 			return err
 		}
 	}
@@ -45,6 +78,7 @@ func (l Load) validate() error {
 		setting.Between("rate", l.Rate, 1, 2000),
 		setting.OneOf("method", l.Method, "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"),
 		setting.Require(badPath == nil && strings.HasPrefix(l.Path, "/"), "path", fmt.Sprintf("%q is not a path that starts with a slash", l.Path)),
+		setting.OneOf("protocol", l.Protocol, load.HTTP, load.HTTPS, load.H2, load.H2C),
 		setting.Between("timeout", l.Timeout, 10*time.Millisecond, 2*time.Minute),
 		setting.Require(float64(l.Rate)*l.Timeout.Seconds() <= maxInFlight, "rate", fmt.Sprintf("rate × timeout must be at most %d requests", maxInFlight)),
 	)

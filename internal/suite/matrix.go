@@ -54,8 +54,12 @@ func expand(base variant, matrix *yaml.Node) ([]variant, error) {
 
 // nest turns the key "a.b" and a value into {a: {b: value}}.
 func nest(key, value *yaml.Node) *yaml.Node {
+	return nestUnder(value, strings.Split(key.Value, ".")...)
+}
+
+func nestUnder(value *yaml.Node, keys ...string) *yaml.Node {
 	line := value.Line
-	for _, part := range slices.Backward(strings.Split(key.Value, ".")) {
+	for _, part := range slices.Backward(keys) {
 		name := &yaml.Node{Kind: yaml.ScalarNode, Value: part, Line: line}
 		value = &yaml.Node{Kind: yaml.MappingNode, Line: line, Content: []*yaml.Node{name, value}}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"kindsoak/internal/setting"
+	"kindsoak/internal/textfile"
 	"kindsoak/results/history"
 	"kindsoak/workloads"
 )
@@ -50,7 +52,7 @@ func Read(name string, source io.Reader) (Suite, error) {
 	if err != nil {
 		return Suite{}, fmt.Errorf("%s:%w", name, err)
 	}
-	suite, err := build(root)
+	suite, err := build(root, files{dir: filepath.Dir(name)})
 	if err != nil {
 		return Suite{}, fmt.Errorf("%s:%w", name, err)
 	}
@@ -73,6 +75,9 @@ func parse(data []byte) (*yaml.Node, error) {
 		case err != nil:
 			parts := syntaxError.FindStringSubmatch(err.Error())
 			line, _ := strconv.Atoi(parts[1])
+			if what, at := textfile.Invisible(string(data), line); what != "" {
+				line, parts[2] = at, what+"; use plain spaces"
+			}
 			return nil, &lineError{max(line, 1), "not valid YAML: " + parts[2]}
 		case document.Content[0].ShortTag() == "!!null":
 		case root != nil:
@@ -83,7 +88,7 @@ func parse(data []byte) (*yaml.Node, error) {
 	}
 }
 
-func build(root *yaml.Node) (Suite, error) {
+func build(root *yaml.Node, near files) (Suite, error) {
 	d := decoder{map[string]int{}, new(int)}
 	top := file{Cluster: DefaultCluster(), Trial: defaultTrial()}
 	if err := d.decode(root, reflect.ValueOf(&top).Elem(), ""); err != nil {
@@ -103,7 +108,7 @@ func build(root *yaml.Node) (Suite, error) {
 
 	suite := Suite{Cluster: top.Cluster}
 	for _, node := range top.Workloads {
-		if err := suite.add(d.fork(), node, base); err != nil {
+		if err := suite.add(d.fork(), node, base, near); err != nil {
 			return Suite{}, err
 		}
 	}
@@ -111,7 +116,7 @@ func build(root *yaml.Node) (Suite, error) {
 }
 
 // add appends the workloads that one entry stands for.
-func (s *Suite) add(d decoder, node *yaml.Node, base Workload) error {
+func (s *Suite) add(d decoder, node *yaml.Node, base Workload, near files) error {
 	entry := written{Workload: base}
 	if err := d.decode(node, reflect.ValueOf(&entry).Elem(), ""); err != nil {
 		return err
@@ -122,6 +127,9 @@ func (s *Suite) add(d decoder, node *yaml.Node, base Workload) error {
 		return err
 	}
 	for _, v := range variants {
+		if err := near.resolve(&v, base.Spec, entry.Redeploy != nil, s.Cluster); err != nil {
+			return v.locate(err, node)
+		}
 		if entry.Redeploy != nil {
 			if err := v.revise(entry.Redeploy); err != nil {
 				return err

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"kindsoak/internal/kubeversion"
+	"kindsoak/internal/load"
+	"kindsoak/internal/manifest"
 	"kindsoak/internal/route"
 	"kindsoak/internal/setting"
 	"kindsoak/results/history"
@@ -51,11 +53,19 @@ type Workload struct {
 	Spec   workloads.Spec `yaml:",inline"`
 	Trial  `yaml:",inline"`
 	Expect Expect `yaml:"expect"`
+	// Manifests, if set, are the user's own, and take the place of Spec.
+	Manifests []string        `yaml:"manifests"`
+	Select    manifest.Choice `yaml:"select"`
+	// App is what Select chose, and Notes what a run should say of it.
+	App   *manifest.App `yaml:"-"`
+	Notes []string      `yaml:"-"`
 	// Revision, if set, is what each redeploy rolls out before it is rolled back.
 	Revision *workloads.Spec `yaml:"-"`
 	// Family is the name as written, before a matrix added to it.
 	Family string `yaml:"-"`
 }
+
+const maxWorkers = 8
 
 // DefaultCluster returns the cluster of a suite that says nothing of it.
 func DefaultCluster() Cluster {
@@ -81,7 +91,7 @@ func (c Cluster) validate() error {
 		}
 	}
 	return setting.First(
-		setting.Between("workers", c.Workers, 1, 8),
+		setting.Between("workers", c.Workers, 1, maxWorkers),
 		setting.Between("cellsAtOnce", c.CellsAtOnce, 1, 16),
 		setting.OneOf("kubeProxy.mode", c.KubeProxy.Mode, "iptables", "ipvs", "nftables"),
 		// kube-proxy refuses one above its full sync period.
@@ -120,7 +130,9 @@ func (w Workload) validate(cluster Cluster) error {
 		setting.Under("load", w.Load.validate()),
 		setting.Under("faults", w.Faults.validate()),
 		setting.Under("expect", w.Expect.validate()),
-		setting.Require(w.Spec.Work < w.Load.Timeout, "work", fmt.Sprintf("every request would time out, as load.timeout is %s", w.Load.Timeout)),
+		setting.Require(w.App != nil || w.Load.Protocol == load.HTTP, "load.protocol", "only manifests can speak another protocol than http"),
+		setting.Require(w.App != nil || w.Spec.Work < w.Load.Timeout, "work", fmt.Sprintf("every request would time out, as load.timeout is %s", w.Load.Timeout)),
+		w.fits(cluster),
 		setting.Require(cluster.Workers > 1 || w.Faults.Mix[history.Drain] == 0, "faults.mix", "a drain needs at least two workers"),
 	)
 }

@@ -28,6 +28,8 @@ const (
 	Uncordoned      Kind = "uncordoned"
 	Evicted         Kind = "evicted"
 	EvictionRefused Kind = "eviction-refused"
+	// PathChosen tells that load went to the path in Detail, as the application refused the header's.
+	PathChosen Kind = "path-chosen"
 	// Problem is a failure of the measurement itself, and makes the cell invalid.
 	Problem Kind = "problem"
 )

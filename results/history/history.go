@@ -46,6 +46,9 @@ const (
 	LoadBalancer Route = "load-balancer"
 )
 
+// Incarnation names one of the pods that a StatefulSet gives the same name.
+func Incarnation(name, uid string) string { return name + "." + uid[:min(len(uid), 8)] }
+
 // CellID names one cell.
 type CellID struct {
 	Kubernetes string `json:"kubernetes"`
@@ -72,10 +75,12 @@ type Header struct {
 
 // Conditions are the circumstances that move a cell's figures, apart from the workload's own behaviour.
 type Conditions struct {
-	Rate          int    `json:"rate"`
-	Method        string `json:"method"`
-	Path          string `json:"path"`
-	Timeout       string `json:"timeout"`
+	Rate    int    `json:"rate"`
+	Method  string `json:"method"`
+	Path    string `json:"path"`
+	Timeout string `json:"timeout"`
+	// Protocol is empty for plain HTTP/1.1.
+	Protocol      string `json:"protocol,omitempty"`
 	ProxyMode     string `json:"kubeProxyMode"`
 	MinSyncPeriod string `json:"minSyncPeriod"`
 	FeatureGates  string `json:"featureGates,omitempty"`

@@ -11,13 +11,17 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
+	"slices"
 	"time"
+
+	"kindsoak/results/history"
 )
 
 const serviceAccount = "/var/run/secrets/kubernetes.io/serviceaccount/"
 
 // api lists EndpointSlices. client-go would make the agent take minutes to build on a user's first run.
 type api struct {
+	config Config
 	client *http.Client
 	url    string
 }
@@ -31,6 +35,7 @@ func inCluster(config Config) (api, error) {
 	roots.AppendCertsFromPEM(authority)
 	host := net.JoinHostPort(os.Getenv("KUBERNETES_SERVICE_HOST"), os.Getenv("KUBERNETES_SERVICE_PORT"))
 	return api{
+		config: config,
 		client: &http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}},
 		url: fmt.Sprintf("https://%s/apis/discovery.k8s.io/v1/namespaces/%s/endpointslices?labelSelector=kubernetes.io/service-name=%s",
 			host, config.Namespace, config.Service),
@@ -55,17 +60,22 @@ func (a api) readyServers(ctx context.Context) (servers, error) {
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("listing EndpointSlices: %s", response.Status)
 	}
-	return parseSlices(response.Body)
+	return a.config.parseSlices(response.Body)
 }
 
-func parseSlices(body io.Reader) (servers, error) {
+type slicePort struct {
+	Name string
+	Port uint16
+}
+
+func (c Config) parseSlices(body io.Reader) (servers, error) {
 	var list struct {
 		Items []struct {
-			Ports     []struct{ Port uint16 }
+			Ports     []slicePort
 			Endpoints []struct {
 				Addresses  []netip.Addr
 				Conditions struct{ Ready *bool }
-				TargetRef  struct{ Name string }
+				TargetRef  struct{ Name, UID string }
 			}
 		}
 	}
@@ -74,10 +84,15 @@ func parseSlices(body io.Reader) (servers, error) {
 	}
 	ready := servers{}
 	for _, slice := range list.Items {
+		port := slices.IndexFunc(slice.Ports, func(p slicePort) bool { return p.Name == c.Port })
 		for _, endpoint := range slice.Endpoints {
+			name := endpoint.TargetRef.Name
+			if c.NamesRecur {
+				name = history.Incarnation(name, endpoint.TargetRef.UID)
+			}
 			// The API defines a missing condition as ready.
-			if condition := endpoint.Conditions.Ready; (condition == nil || *condition) && len(slice.Ports) > 0 && len(endpoint.Addresses) > 0 {
-				ready[endpoint.TargetRef.Name] = netip.AddrPortFrom(endpoint.Addresses[0], slice.Ports[0].Port)
+			if condition := endpoint.Conditions.Ready; (condition == nil || *condition) && port >= 0 && len(endpoint.Addresses) > 0 {
+				ready[name] = netip.AddrPortFrom(endpoint.Addresses[0], slice.Ports[port].Port)
 			}
 		}
 	}

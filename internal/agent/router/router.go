@@ -31,8 +31,14 @@ const (
 // Config sets the router's behaviour.
 type Config struct {
 	Namespace, Service string
-	Tick               time.Duration
-	Retries            int
+	// Port is the name of the Service's port.
+	Port string
+	// Protocol is what the pods speak. Clients speak plain HTTP/1.1 to the router.
+	Protocol load.Protocol
+	// NamesRecur is set if a pod's replacement has its name.
+	NamesRecur bool
+	Tick       time.Duration
+	Retries    int
 	// ConnectTimeout is below the client's time-out, so that the router names the server that it could not reach.
 	ConnectTimeout time.Duration
 }
@@ -83,6 +89,9 @@ func announce(kind history.Kind, these, butNot servers) {
 }
 
 // render has no health checks: the router knows only what the EndpointSlices said at its last tick.
+//
+// Round robin would fall into step with the two streams of load, and give each a pod of its own. The weight evens out
+// the ring from which HAProxy draws.
 func (c Config) render(backends servers) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, `global
@@ -101,10 +110,13 @@ frontend clients
   http-after-response set-header %s %%[srv_name]
   default_backend pods
 backend pods
-  balance roundrobin
+  balance random(1)
+  default-server weight 256
 `, c.Retries, c.ConnectTimeout.Milliseconds(), Port, load.RoutedHeader)
+	const secure = "ssl verify none sni req.hdr(host),field(1,:)"
+	options := map[load.Protocol]string{load.HTTPS: secure + " alpn http/1.1", load.H2: secure + " alpn h2", load.H2C: "proto h2"}[c.Protocol]
 	for _, pod := range slices.Sorted(maps.Keys(backends)) {
-		fmt.Fprintf(&text, "  server %s %s\n", pod, backends[pod])
+		fmt.Fprintf(&text, "  server %s %s %s\n", pod, backends[pod], options)
 	}
 	return text.String()
 }

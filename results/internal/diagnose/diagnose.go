@@ -51,6 +51,11 @@ type Occurrence struct {
 // IsError is false of what cost no request and need not.
 func (o *Occurrence) IsError() bool { return !o.Rule.warning && (o.Failed > 0 || o.detected) }
 
+// RoutedInVain returns when the route sent requests to a pod that had stopped accepting, if that is the cause.
+func (o *Occurrence) RoutedInVain() (lifecycle.Span, bool) {
+	return lifecycle.Span{From: o.first, To: o.last}, o.Rule == stoppedWhileRouted || o.Rule == sidecarExitedFirst
+}
+
 type occurrenceKey struct {
 	rule  *Rule
 	fault int

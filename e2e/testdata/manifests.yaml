@@ -1,0 +1,9 @@
+# Pods whose names recur, a volume for each, and an image from the local engine.
+load: {rate: 25}
+faults: {count: 3}
+workloads:
+  - name: httpd
+    manifests: ../../examples/httpd/broken.yaml
+    routes: [router]
+    router: {reload: 2s}
+    expect: {loss: some, findings: [prestop-failed, stopped-while-routed]}

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Builds the examples' images from Debian's packages, into the local engine. It needs mmdebstrap.
+# Usage: images.sh [nginx|httpd|python]...
+set -euo pipefail
+
+[ $# -gt 0 ] || set -- nginx httpd python
+for name; do
+  # The stop signals are those of the servers' published images.
+  case $name in
+  nginx) packages=nginx signal=SIGQUIT ;;
+  httpd) packages=apache2-bin signal=SIGWINCH ;;
+  python) packages=python3,tini signal=SIGTERM ;;
+  *) echo "usage: images.sh [nginx|httpd|python]..." >&2 && exit 2 ;;
+  esac
+  image=kindsoak.local/example-$name:1
+  if ! docker image inspect "$image" >/dev/null 2>&1; then
+    rootfs=$(mktemp)
+    trap 'rm -f "$rootfs"' EXIT
+    mmdebstrap --quiet --variant=extract --format=tar --include="base-files,dash,coreutils,$packages" \
+      --keyring=/usr/share/keyrings/debian-archive-keyring.gpg trixie "$rootfs"
+    docker import --change "STOPSIGNAL $signal" --change "ENV PATH=/usr/sbin:/usr/bin" --change "USER 65534" "$rootfs" "$image" >/dev/null
+    rm "$rootfs"
+  fi
+  echo "$image"
+done

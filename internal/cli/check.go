@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"kindsoak/e2e"
+	"kindsoak/internal/report"
+)
+
+func checkCommand() *cobra.Command {
+	var app application
+	var flags runFlags
+	var against gate
+	format := formatFlag(report.Text)
+	cmd := &cobra.Command{
+		Use:   "check -f PATH",
+		Short: "Measure whether your own application drops requests, and why",
+		Long:  "Apply your manifests to a real cluster, and send load while pods are deleted, drained and redeployed. It exits 1 if a request fails or an error is found.",
+		Example: `  kindsoak check -f deploy/
+  helm template ./chart | kindsoak check -f - --route router --path /api/items`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			options, err := flags.complete(cmd)
+			if err != nil {
+				return err
+			}
+			s, err := app.suite(cmd)
+			if err != nil {
+				return err
+			}
+			options.Suite = "check"
+			plan, err := e2e.PlanOf(options, s, app.replay("check", s.Workloads[0].App.Set)...)
+			if err != nil {
+				return err
+			}
+			return run(cmd, plan, options.Out, report.Format(format), against)
+		},
+	}
+	app.addFlags(cmd)
+	flags.addTo(cmd)
+	flags.addShard(cmd)
+	against.addFlags(cmd)
+	format.addTo(cmd)
+	return cmd
+}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"kindsoak/internal/kubeversion"
+	"kindsoak/internal/lint"
+	"kindsoak/internal/report"
+	"kindsoak/results"
+)
+
+func lintCommand() *cobra.Command {
+	var files manifestFiles
+	var k8s string
+	format := formatFlag(report.Text)
+	cmd := &cobra.Command{
+		Use:   "lint -f PATH",
+		Short: "Find in manifests what will drop requests, with no cluster",
+		Long:  "Find in manifests what will drop requests. What is certain is an error, and exit 1; what only a run can confirm is a warning.",
+		Example: `  kindsoak lint -f deploy/
+  helm template ./chart | kindsoak lint -f - --format json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if report.Format(format) == report.HTML {
+				return errors.New("lint prints text, json, markdown or junit")
+			}
+			version, err := kubeversion.Parse(k8s)
+			if err != nil {
+				return err
+			}
+			set, err := files.read(cmd.InOrStdin())
+			if err != nil {
+				return err
+			}
+			examined := lint.Examine(set, version.Minor)
+			if err := report.Lint(cmd.OutOrStdout(), report.Format(format), examined); err != nil {
+				return cannotTell(err)
+			}
+			if examined.Verdict == results.Invalid {
+				return errors.New("a part of the manifests could not be read, as the report says")
+			}
+			return exitFor(examined.Verdict)
+		},
+	}
+	files.addTo(cmd)
+	format.addTo(cmd)
+	cmd.Flags().StringVar(&k8s, "k8s", kubeversion.Default.String(), "the `version` of Kubernetes, for the APIs that it has removed")
+	return cmd
+}

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"kindsoak/internal/manifest"
+	"kindsoak/internal/suite"
+)
+
+// manifestFiles is the flag -f.
+type manifestFiles []string
+
+func (m *manifestFiles) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP((*[]string)(m), "filename", "f", nil, "a file or folder of manifests, or - for standard input; give it again for more (`path`)")
+}
+
+func (m *manifestFiles) read(stdin io.Reader) (*manifest.Set, error) {
+	if len(*m) == 0 {
+		return nil, errors.New("give the manifests with -f FILE, -f FOLDER or -f -")
+	}
+	if file, ok := stdin.(*os.File); ok && slices.Contains(*m, "-") && term.IsTerminal(int(file.Fd())) {
+		return nil, errors.New("-f - reads standard input, which is a terminal: pipe the manifests in")
+	}
+	sources, err := manifest.Load(*m, stdin)
+	if err != nil {
+		return nil, err
+	}
+	return manifest.Read(sources), nil
+}
+
+// textFlags each stand for a key of a suite.
+var textFlags = []struct{ name, key, usage string }{
+	{"workload", "select.workload", "the `name` of the Deployment, StatefulSet or DaemonSet, where there is a choice"},
+	{"service", "select.service", "the `name` of the Service, where there is a choice"},
+	{"port", "select.port", "the Service's `port`, by name or number, where there is a choice"},
+	{"path", "load.path", "the `path` to request (default: /, or else one from an Ingress or a probe)"},
+	{"protocol", "load.protocol", "http, https, h2 or h2c (default: by the port and the probes) (`name`)"},
+	{"method", "load.method", "the request's `method` (default GET)"},
+	{"body", "load.body", "the request's body (`text`)"},
+	{"targets", "load.targets", "a `file` of vegeta targets, in place of --path and --method"},
+	{"rate", "load.rate", "`requests` a second on new connections, and as many on reused ones (default 50)"},
+	{"timeout", "load.timeout", "the `duration` after which a request has failed (default 2s)"},
+}
+
+// application is the flags that check and tune share.
+type application struct {
+	files                 manifestFiles
+	routes, headers, sets []string
+	flags                 *pflag.FlagSet
+}
+
+func (a *application) addFlags(cmd *cobra.Command) {
+	a.files.addTo(cmd)
+	a.flags = pflag.NewFlagSet("", pflag.ContinueOnError)
+	for _, flag := range textFlags {
+		a.flags.String(flag.name, "", flag.usage)
+	}
+	a.flags.StringSliceVar(&a.routes, "route", nil, "service (the default), router or load-balancer (`routes`)")
+	a.flags.StringArrayVarP(&a.headers, "header", "H", nil, "a `header` of the form 'Name: value'; give it again for more")
+	a.flags.StringArrayVar(&a.sets, "set", nil, "a suite's `KEY=VALUE`, such as router.reload=2s or cluster.workers=3; give it again for more")
+	cmd.Flags().AddFlagSet(a.flags)
+}
+
+// suite lays the flags over the defaults.
+func (a *application) suite(cmd *cobra.Command, defaults ...suite.Setting) (suite.Suite, error) {
+	settings := defaults
+	for _, flag := range textFlags {
+		if given := a.flags.Lookup(flag.name); given.Changed {
+			settings = append(settings, suite.Text(flag.key, given.Value.String()))
+		}
+	}
+	if a.flags.Changed("route") {
+		settings = append(settings, suite.List("routes", a.routes))
+	}
+	var headers []string
+	for _, header := range a.headers {
+		name, value, ok := strings.Cut(header, ":")
+		if !ok {
+			return suite.Suite{}, errors.New("write a header as --header 'Name: value'")
+		}
+		headers = append(headers, strings.TrimSpace(name), strings.TrimSpace(value))
+	}
+	settings = append(settings, suite.Map("load.headers", headers))
+	for _, text := range a.sets {
+		setting, err := suite.ParseSetting(text)
+		if err != nil {
+			return suite.Suite{}, fmt.Errorf("--set %w", err)
+		}
+		settings = append(settings, setting)
+	}
+	set, err := a.files.read(cmd.InOrStdin())
+	if err != nil {
+		return suite.Suite{}, err
+	}
+	return suite.Of(set, settings)
+}
+
+// replay returns the arguments that say what is measured. They go into the run's folder, so credentials are left out.
+func (a *application) replay(command string, set *manifest.Set) []string {
+	args := []string{command}
+	for _, file := range a.files {
+		args = append(args, "-f", file)
+	}
+	a.flags.VisitAll(func(flag *pflag.Flag) {
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			if flag.Name == "header" || flag.Name == "set" {
+				value = credential.ReplaceAllString(value, "${1}[secret]")
+			}
+			if flag.Changed {
+				args = append(args, "--"+flag.Name, set.Scrub(value))
+			}
+		}
+	})
+	return args
+}
+
+var credential = regexp.MustCompile(`(?is)((?:auth|cookie|token|key|secret)[\w-]*\s*[:=]\s*).*`)

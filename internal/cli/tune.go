@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kindsoak/e2e"
+	"kindsoak/internal/kubeversion"
+	"kindsoak/internal/manifest"
+	"kindsoak/internal/report"
+	"kindsoak/internal/suite"
+	"kindsoak/internal/tune"
+	"kindsoak/results"
+	"kindsoak/workloads"
+)
+
+func tuneCommand() *cobra.Command {
+	var app application
+	var flags runFlags
+	format := formatFlag(report.Text)
+	cmd := &cobra.Command{
+		Use:   "tune -f PATH",
+		Short: "Find the shortest preStop delay that loses nothing, and prove it",
+		Long:  "Try preStop delays on your manifests, print a patch with the shortest that loses nothing and a margin, and prove it on a new seed. Your files are not changed.",
+		Example: `  kindsoak tune -f deploy/
+  kindsoak tune -f deploy/ --route router --set router.reload=5s`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if format == formatFlag(report.HTML) || format == formatFlag(report.JUnit) {
+				return errors.New("tune prints text, json or markdown; `kindsoak report` takes each trial's folder")
+			}
+			options, err := flags.complete(cmd)
+			if err != nil {
+				return err
+			}
+			s, err := app.suite(cmd, suite.Text("faults.count", "6"))
+			if err != nil {
+				return err
+			}
+			options.Suite = "tune"
+			return tuning{options, s, app.replay("tune", s.Workloads[0].App.Set)}.run(cmd, report.Format(format))
+		},
+	}
+	app.addFlags(cmd)
+	flags.addTo(cmd)
+	format.addTo(cmd)
+	return cmd
+}
+
+// tuning runs each trial of a search as a run of its own, in a folder under options.Out.
+type tuning struct {
+	options e2e.Options
+	suite   suite.Suite
+	command []string
+}
+
+func (t tuning) run(cmd *cobra.Command, format report.Format) error {
+	whole, err := e2e.PlanOf(t.options, t.suite, t.command...)
+	if err != nil {
+		return err
+	}
+	if len(whole.Cells()) != 1 {
+		return errors.New("a delay holds for one version and one route: give one of each")
+	}
+	w, id := t.suite.Workloads[0], whole.Cells()[0]
+	version, err := kubeversion.Parse(id.Kubernetes)
+	sleeper := workloads.Spec{PreStop: workloads.Hook{Type: workloads.NativeSleep, Duration: time.Second}}
+	search := tune.Search{
+		App: w.App, Native: sleeper.Unsupported(version.Minor, t.suite.Cluster.FeatureGates) == "",
+		RouteLag: w.Proxies.Lag(id.Route, t.suite.Cluster.KubeProxy.MinSyncPeriod), Seed: t.options.Seed,
+	}
+	if err := cmp.Or(err, search.Check()); err != nil {
+		return err
+	}
+	var result tune.Result
+	err = whole.Series(cmd.Context(), func(run func(*e2e.Plan) error) (err error) {
+		search.Measure = func(name string, app *manifest.App, seed uint64) (results.Cell, error) {
+			return t.measure(run, name, app, seed)
+		}
+		result, err = search.Run()
+		return err
+	})
+	if result.Outcome == "" {
+		return cannotTell(err)
+	}
+	patchFile := filepath.Join(t.options.Out, "patch.yaml")
+	if result.Outcome == tune.Proven {
+		err = errors.Join(err, os.WriteFile(patchFile, []byte(result.Advice.Patch), 0o644))
+	}
+	err = errors.Join(err, report.Tuning(cmd.OutOrStdout(), format, result, w.App.Workload, patchFile))
+	return cmp.Or(cannotTell(err), exitFor(result.Verdict()))
+}
+
+func (t tuning) measure(run func(*e2e.Plan) error, name string, app *manifest.App, seed uint64) (results.Cell, error) {
+	w := t.suite.Workloads[0]
+	w.App, t.options.Seed, t.options.Out = app, seed, filepath.Join(t.options.Out, name)
+	plan, err := e2e.PlanOf(t.options, suite.Suite{Cluster: t.suite.Cluster, Workloads: []suite.Workload{w}}, t.command...)
+	if err == nil {
+		err = run(plan)
+	}
+	if err != nil {
+		return results.Cell{}, err
+	}
+	judged, err := results.ReadRun(t.options.Out)
+	if err != nil {
+		return results.Cell{}, err
+	}
+	return judged.Cells[0], nil
+}

@@ -1,0 +1,134 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	// stuckAfter allows for what clears by itself: a registry's hiccup, a claim being bound, a database starting beside its client.
+	stuckAfter  = 30 * time.Second
+	maxRestarts = 3
+	linesShown  = 10
+)
+
+func (in *Installation) pods(ctx context.Context) ([]corev1.Pod, error) {
+	var pods []corev1.Pod
+	for _, namespace := range in.namespaces {
+		list, err := in.Cluster.Client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, err
+		}
+		pods = append(pods, list.Items...)
+	}
+	return pods, nil
+}
+
+// Stuck returns an error if waiting will not get the workload to run.
+func (in *Installation) Stuck(ctx context.Context) error {
+	pods, err := in.pods(ctx)
+	if err != nil {
+		return err
+	}
+	for _, pod := range pods {
+		ours := pod.Labels[disruptedLabel] != ""
+		old := time.Since(pod.CreationTimestamp.Time) > stuckAfter
+		overdue := ours && old
+		if overdue && pod.Spec.NodeName == "" {
+			return fmt.Errorf("with no fault at all, pod %s fits no node: kind's workers have no labels or zones of their own, and cluster.workers sets their number", pod.Name)
+		}
+		for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+			waiting := cmp.Or(status.State.Waiting, &corev1.ContainerStateWaiting{})
+			switch {
+			case old && (waiting.Reason == "ErrImagePull" || waiting.Reason == "ImagePullBackOff"):
+				return in.cannotPull(status.Image, waiting.Message)
+			case ours && status.RestartCount >= maxRestarts:
+				return fmt.Errorf("with no fault at all, container %s of pod %s keeps exiting", status.Name, pod.Name)
+			case overdue && strings.HasSuffix(waiting.Reason, "Error"):
+				return fmt.Errorf("with no fault at all, container %s of pod %s cannot start", status.Name, pod.Name)
+			}
+		}
+	}
+	return nil
+}
+
+func (in *Installation) cannotPull(ref, message string) error {
+	why := "the local engine lacks it, and a node could not pull it (" + message + ")"
+	for _, i := range imagesOf(in.App) {
+		if i.ref == ref {
+			return i.missing(why)
+		}
+	}
+	return image{ref: ref, at: in.App.Workload.At("")}.missing(why)
+}
+
+// Explain adds the events and the last log lines of the pod that is most likely to show the cause.
+func (in *Installation) Explain(ctx context.Context, cause error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 15*time.Second)
+	defer cancel()
+	pods, err := in.pods(ctx)
+	if err != nil {
+		return cause
+	}
+	namespace, subject := in.App.Workload.Namespace, corev1.Pod{}
+	if len(pods) > 0 {
+		subject = slices.MaxFunc(pods, func(a, b corev1.Pod) int { return suspicion(a) - suspicion(b) })
+		namespace = subject.Namespace
+	}
+	said := append(in.events(ctx, namespace, subject.Name), in.logs(ctx, subject)...)
+	if len(said) == 0 {
+		return cause
+	}
+	return errors.Join(cause, errors.New(strings.Join(said, "\n")))
+}
+
+// suspicion puts a pod that is not ready first, and then the workload's own.
+func suspicion(pod corev1.Pod) int {
+	score := 0
+	if pod.Labels[disruptedLabel] != "" {
+		score++
+	}
+	ready := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
+	if !ready && pod.Status.Phase != corev1.PodSucceeded {
+		score += 2
+	}
+	return score
+}
+
+// events returns the pod's, and the warnings about what is not a pod, such as a controller that may create none.
+func (in *Installation) events(ctx context.Context, namespace, pod string) []string {
+	events, err := in.Cluster.Client.CoreV1().Events(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil
+	}
+	var lines []string
+	for _, event := range events.Items {
+		if about := event.InvolvedObject; about.Kind == "Pod" && about.Name == pod || about.Kind != "Pod" && event.Type == corev1.EventTypeWarning {
+			lines = append(lines, fmt.Sprintf("event of %s/%s: %s: %s", about.Kind, about.Name, event.Reason, event.Message))
+		}
+	}
+	return lines[max(0, len(lines)-linesShown):]
+}
+
+func (in *Installation) logs(ctx context.Context, pod corev1.Pod) []string {
+	var lines []string
+	for _, c := range containersOf(&pod.Spec) {
+		options := &corev1.PodLogOptions{Container: c.Name, TailLines: new(int64(linesShown)), LimitBytes: new(int64(1 << 20))}
+		said, err := in.Cluster.Client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).DoRaw(ctx)
+		if err != nil {
+			continue // It has not started, as its events say.
+		}
+		for line := range strings.Lines(in.App.Set.Scrub(string(said))) {
+			lines = append(lines, fmt.Sprintf("log of %s/%s: %.300s", pod.Name, c.Name, strings.TrimSpace(line)))
+		}
+	}
+	return lines
+}

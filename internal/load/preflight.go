@@ -1,0 +1,75 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"kindsoak/results/history"
+)
+
+const preflightRate = 25
+
+// preflight returns the plan with the targets that the application serves: its own, or else the first fallback that does.
+func preflight(ctx context.Context, plan Plan, ports *dialer) (Plan, error) {
+	var tried []string
+	for {
+		outcome, cause := awaitClean(ctx, plan, ports)
+		if !outcome.Failed() {
+			return plan, nil
+		}
+		answer := outcome.String()
+		if len(plan.Targets) == 1 {
+			answer += " for " + plan.Targets[0].Method + " " + plan.Targets[0].Path
+		}
+		if cause != nil && outcome == history.OtherError {
+			answer += " (" + cause.Error() + ")"
+		}
+		tried = append(tried, answer)
+		switch {
+		case !isRefusal(outcome):
+			return plan, fmt.Errorf("with no fault at all, %s requests still failed after %s: %s", plan.Protocol, plan.Patience, strings.Join(tried, ", "))
+		case len(plan.Fallbacks) == 0:
+			return plan, fmt.Errorf("with no fault at all, %s requests fail: %s; give a path, headers and a protocol that the application serves", plan.Protocol, strings.Join(tried, ", "))
+		}
+		plan.Targets, plan.Fallbacks = plan.Fallbacks[:1], plan.Fallbacks[1:]
+	}
+}
+
+// isRefusal is true of an answer that waiting will not change.
+func isRefusal(outcome history.Outcome) bool {
+	return outcome >= http.StatusBadRequest && outcome < http.StatusInternalServerError
+}
+
+// awaitClean returns a success once new connections have succeeded for plan.CleanFor, and otherwise the last failure.
+// Ready pods are not enough: the route has yet to be programmed.
+func awaitClean(ctx context.Context, plan Plan, ports *dialer) (history.Outcome, error) {
+	plan.Rate, plan.Deadline = min(plan.Rate, preflightRate), plan.Patience
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	probe := newStream(history.NewConnections, plan, ports)
+	cleanSince, last, refusals := time.Now(), history.Timeout, 0
+	var cause error
+	probe.run(ctx, func(result Result) {
+		switch {
+		case ctx.Err() != nil:
+		case result.Outcome.Failed():
+			if last, cause = result.Outcome, result.cause; result.Sent.After(cleanSince) {
+				cleanSince = result.Sent
+			}
+			if refusals++; !isRefusal(last) {
+				refusals = 0
+			} else if refusals > plan.Rate {
+				stop()
+			}
+		case probe.tracer.oldestOpen(result.Sent).Sub(cleanSince) >= plan.CleanFor:
+			last = result.Outcome
+			stop()
+		default:
+			refusals = 0
+		}
+	})
+	return last, cause
+}

@@ -1,0 +1,84 @@
+package load
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"kindsoak/results/history"
+)
+
+func serveIn(t *testing.T, protocol Protocol, handler http.HandlerFunc) (*httptest.Server, Plan) {
+	t.Helper()
+	server := httptest.NewUnstartedServer(handler)
+	server.Config.Protocols, server.EnableHTTP2 = &http.Protocols{}, protocol == H2
+	server.Config.Protocols.SetHTTP1(true)
+	server.Config.Protocols.SetHTTP2(true)
+	server.Config.Protocols.SetUnencryptedHTTP2(true)
+	if protocol.Secure() {
+		server.StartTLS()
+	} else {
+		server.Start()
+	}
+	t.Cleanup(server.Close)
+	plan := planFor(server.URL)
+	plan.Protocol = protocol
+	return server, plan
+}
+
+func TestEachProtocolKeepsTheConnectionModesApart(t *testing.T) {
+	for _, protocol := range []Protocol{HTTP, HTTPS, H2, H2C} {
+		_, plan := serveIn(t, protocol, func(w http.ResponseWriter, r *http.Request) {
+			if (r.ProtoMajor == 2) != protocol.Multiplexed() || (r.TLS != nil) != protocol.Secure() {
+				w.WriteHeader(http.StatusHTTPVersionNotSupported)
+			}
+		})
+		plan.Rate, plan.Deadline = 20, 500*time.Millisecond
+		for _, mode := range history.Modes() {
+			results, ports := send(t, mode, plan), map[uint16]bool{}
+			for _, r := range results {
+				if ports[r.Last.Port] = true; r.Outcome != http.StatusOK || r.Replays > 0 || r.Last.Port == 0 || time.Since(r.Last.Dialed) > time.Hour {
+					t.Errorf("%s, %s: got %+v", protocol, mode, r)
+				}
+			}
+			if (len(ports) == len(results)) != (mode == history.NewConnections) {
+				t.Errorf("%s, %s: %d requests used %d connections", protocol, mode, len(results), len(ports))
+			}
+		}
+	}
+}
+
+func TestACutConnectionIsNamedInEachProtocol(t *testing.T) {
+	for _, protocol := range []Protocol{HTTPS, H2, H2C} {
+		arrived, release := make(chan struct{}), make(chan struct{})
+		arrive := sync.OnceFunc(func() { close(arrived) })
+		server, plan := serveIn(t, protocol, func(http.ResponseWriter, *http.Request) { arrive(); <-release })
+		plan.Rate, plan.Deadline, plan.Timeout = 5, 200*time.Millisecond, time.Second
+		go func() { <-arrived; server.CloseClientConnections() }()
+		if first := send(t, history.ReusedConnections, plan)[0]; first.Outcome != history.EOF && first.Outcome != history.Reset {
+			t.Errorf("%s: got %+v", protocol, first)
+		}
+		close(release)
+	}
+}
+
+func TestARefusedPathGivesWayToTheNext(t *testing.T) {
+	plan := planFor(serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/healthz" {
+			http.NotFound(w, r)
+		}
+	}))
+	plan.Fallbacks = []Target{{Method: http.MethodGet, Path: "/healthz"}}
+	generator, err := Connect(t.Context(), inProcess, plan)
+	if err != nil || generator.Path != "/healthz" {
+		t.Fatal(generator, err)
+	}
+	generator.Stop()
+	plan.Fallbacks[0].Path = "/other"
+	if _, err := Connect(t.Context(), inProcess, plan); err == nil || !strings.Contains(err.Error(), "http-404 for GET /, http-404 for GET /other") {
+		t.Error(err)
+	}
+}

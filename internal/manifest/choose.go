@@ -1,0 +1,176 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+)
+
+// Choice narrows down what is measured. Each field is needed only where the manifests leave a real choice.
+type Choice struct {
+	// Workload is a name, or has the form "statefulset/db".
+	Workload string `yaml:"workload"`
+	Service  string `yaml:"service"`
+	// Port is the name or the number of a port of the Service.
+	Port string `yaml:"port"`
+}
+
+// App is the workload to disrupt and the port to send load to, among all that the manifests hold.
+type App struct {
+	Set      *Set
+	Workload Workload
+	Service  *Object
+	Port     corev1.ServicePort
+}
+
+var (
+	sidePorts   = regexp.MustCompile(`metrics|monitor|admin|health|debug|status|redis|postgres|mysql|mongo|amqp|memcache|kafka|dns|peer|gossip`)
+	storePorts  = []int32{53, 1433, 3306, 4222, 5432, 5672, 6379, 9092, 11211, 27017}
+	disruptable = []string{"Deployment", "StatefulSet", "DaemonSet"}
+)
+
+// Choose finds the application.
+func (s *Set) Choose(choice Choice) (*App, error) {
+	apps, err := s.candidates()
+	if err != nil {
+		return nil, err
+	}
+	aspects := []struct {
+		flag, given string
+		// names are all by which an App goes, the one to show first.
+		names func(App) []string
+		// likely is asked in turn, for as long as a choice is left.
+		likely []func(App) bool
+	}{
+		{"workload", choice.Workload, App.workloadNames, []func(App) bool{App.looksLikeHTTP, App.hasIngress}},
+		{"service", choice.Service, func(a App) []string { return []string{a.Service.Name} }, []func(App) bool{App.hasClusterIP}},
+		{"port", choice.Port, App.portNames, []func(App) bool{func(a App) bool { return a.Port.Name == "http" }}},
+	}
+	for _, aspect := range aspects {
+		if aspect.given == "" {
+			continue
+		}
+		named := keep(apps, func(a App) bool { return slices.Contains(aspect.names(a), strings.ToLower(aspect.given)) })
+		if len(named) == 0 {
+			return nil, fmt.Errorf("there is no %s %q to measure: choose one of %s", aspect.flag, aspect.given, strings.Join(distinct(apps, aspect.names), ", "))
+		}
+		apps = named
+	}
+	for _, aspect := range aspects {
+		for _, likely := range aspect.likely {
+			if fewer := keep(apps, likely); len(fewer) > 0 {
+				apps = fewer
+			}
+		}
+		// Services that lead to the same port of the same pods are no real choice.
+		differs := slices.ContainsFunc(apps, func(a App) bool { return a.Workload != apps[0].Workload || a.podPort() != apps[0].podPort() })
+		if names := distinct(apps, aspect.names); len(names) > 1 && differs {
+			return nil, fmt.Errorf("there is a choice of %s: give --%[1]s (in a suite, select.%[1]s) one of %s", aspect.flag, strings.Join(names, ", "))
+		}
+	}
+	return &apps[0], nil
+}
+
+func (s *Set) candidates() ([]App, error) {
+	workloads := slices.DeleteFunc(slices.Clone(s.Workloads), func(w Workload) bool { return w.Omitted || !slices.Contains(disruptable, w.Kind) })
+	if len(workloads) == 0 {
+		return nil, errors.Join(errors.New("the manifests hold no Deployment, StatefulSet or DaemonSet to disrupt; nothing would replace a bare Pod"), s.doubts())
+	}
+	var apps []App
+	for _, w := range workloads {
+		for o, service := range Each[*corev1.Service](s, w.Namespace) {
+			for _, port := range service.Spec.Ports {
+				if app := (App{s, w, o, port}); w.Behind(service) && (port.Protocol == "" || port.Protocol == corev1.ProtocolTCP) && app.podPort() != 0 {
+					apps = append(apps, app)
+				}
+			}
+		}
+	}
+	if len(apps) == 0 {
+		return nil, errors.Join(Problem{workloads[0].At(""), Wrong, "no Service leads to a TCP port of its pods, so load cannot reach them", "also give its Service"}, s.doubts())
+	}
+	return apps, nil
+}
+
+// doubts may explain why there is nothing to choose.
+func (s *Set) doubts() error {
+	var errs []error
+	for _, problem := range s.problems {
+		errs = append(errs, problem)
+	}
+	return errors.Join(errs...)
+}
+
+func keep(apps []App, test func(App) bool) []App {
+	return slices.DeleteFunc(slices.Clone(apps), func(a App) bool { return !test(a) })
+}
+
+func distinct(apps []App, names func(App) []string) []string {
+	var shown []string
+	for _, app := range apps {
+		shown = append(shown, names(app)[0])
+	}
+	slices.Sort(shown)
+	return slices.Compact(shown)
+}
+
+func (a App) workloadNames() []string {
+	full := strings.ToLower(a.Workload.String())
+	names := []string{full, a.Workload.Name, a.Workload.Namespace + "/" + full}
+	if slices.ContainsFunc(a.Set.Workloads, func(w Workload) bool { return w.Namespace != a.Workload.Namespace }) {
+		slices.Reverse(names)
+	}
+	return names
+}
+
+func (a App) portNames() []string { return []string{strconv.Itoa(int(a.Port.Port)), a.Port.Name} }
+
+func (a App) podPort() int32 {
+	number, _ := a.Workload.Resolve(TargetOf(a.Port))
+	return number
+}
+
+func (a App) looksLikeHTTP() bool {
+	return !sidePorts.MatchString(a.Port.Name) && !slices.Contains(storePorts, a.podPort())
+}
+
+// ServiceSpec returns the Service as it is written.
+func (a App) ServiceSpec() corev1.ServiceSpec {
+	service, _ := a.Service.Typed.(*corev1.Service)
+	return service.Spec
+}
+
+func (a App) hasClusterIP() bool { return a.ServiceSpec().ClusterIP != corev1.ClusterIPNone }
+
+func (a App) hasIngress() bool { return len(a.ingressPaths()) > 0 }
+
+func (a App) ingressPaths() []string {
+	var paths []string
+	for _, ingress := range Each[*networkingv1.Ingress](a.Set, a.Service.Namespace) {
+		for _, rule := range ingress.Spec.Rules {
+			if rule.HTTP == nil {
+				continue
+			}
+			for _, path := range rule.HTTP.Paths {
+				if to := path.Backend.Service; to != nil && to.Name == a.Service.Name && to.Port == portAs(to.Port, a.Port) {
+					paths = append(paths, path.Path)
+				}
+			}
+		}
+	}
+	return paths
+}
+
+// portAs names a port in the way that a backend does.
+func portAs(backend networkingv1.ServiceBackendPort, port corev1.ServicePort) networkingv1.ServiceBackendPort {
+	if backend.Name != "" {
+		return networkingv1.ServiceBackendPort{Name: port.Name}
+	}
+	return networkingv1.ServiceBackendPort{Number: port.Port}
+}

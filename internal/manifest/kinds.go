@@ -1,0 +1,115 @@
+package manifest
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+)
+
+// removal is the end of an API.
+type removal struct {
+	minor           int
+	written, remedy string
+}
+
+// prerelease is how client-go's types tell of their removal.
+type prerelease interface{ APILifecycleRemoved() (major, minor int) }
+
+// forgotten holds the removed APIs that client-go has no types for.
+var forgotten = map[string]removal{
+	"autoscaling/v2beta1 HorizontalPodAutoscaler":           {minor: 25, remedy: "use autoscaling/v2"},
+	"autoscaling/v2beta2 HorizontalPodAutoscaler":           {minor: 26, remedy: "use autoscaling/v2"},
+	"extensions/v1beta1 PodSecurityPolicy":                  {minor: 16, remedy: "use Pod Security admission"},
+	"policy/v1beta1 PodSecurityPolicy":                      {minor: 25, remedy: "use Pod Security admission"},
+	"apiextensions.k8s.io/v1beta1 CustomResourceDefinition": {minor: 22, remedy: "use apiextensions.k8s.io/v1"},
+	"apiregistration.k8s.io/v1beta1 APIService":             {minor: 22, remedy: "use apiregistration.k8s.io/v1"},
+}
+
+// unfit says why a kind is not applied.
+var unfit = map[string]string{
+	"NetworkPolicy.networking.k8s.io":   "kindsoak's load is not among the clients that it allows",
+	"PersistentVolume":                  "kindsoak gives each claim an empty volume",
+	"APIService.apiregistration.k8s.io": "one that does not answer would stall the cluster",
+}
+
+// current maps each built-in kind to its newest stable API.
+var current = sync.OnceValue(func() map[string]schema.GroupVersionKind {
+	stable := map[string]schema.GroupVersionKind{}
+	for gvk, goType := range scheme.Scheme.AllKnownTypes() {
+		_, named := goType.FieldByName("ObjectMeta")
+		if earlier := stable[gvk.Kind]; named && len(gvk.Version) == 2 && cmp.Or(cmp.Compare(gvk.Version, earlier.Version), cmp.Compare(earlier.Group, gvk.Group)) > 0 {
+			stable[gvk.Kind] = gvk
+		}
+	}
+	return stable
+})
+
+// identify finds an object's type, and reads it into that.
+func (s *Set) identify(o *Object) {
+	written := o.GroupVersion().String()
+	gone, isForgotten := forgotten[written+" "+o.Kind]
+	switch reason := unfit[o.GroupKind().String()]; {
+	case reason != "":
+		s.omit(o, "it is left out of a run: "+reason, "nothing needs to change")
+	case strings.HasPrefix(o.Namespace, "kube-") && o.root.at("metadata.namespace").value != "":
+		s.omit(o, "it is left out of a run: the namespace "+o.Namespace+" is the cluster's own", "move it, if the application needs it")
+	}
+	switch {
+	case isForgotten:
+		o.removal = &removal{gone.minor, written, gone.remedy}
+	case scheme.Scheme.Recognizes(o.GroupVersionKind):
+		s.decode(o)
+	case scheme.Scheme.IsGroupRegistered(o.Group) || !strings.Contains(o.Group, "."): // A custom group has a dot.
+		remedy := "check both"
+		if gvk, ok := current()[closest(o.Kind, sortedKeys(current()))]; ok {
+			remedy = fmt.Sprintf("did you mean %s %s?", gvk.GroupVersion(), gvk.Kind)
+		}
+		s.complain(Unreadable, o.At("kind"), fmt.Sprintf("Kubernetes has no kind %s in %s", o.Kind, written), remedy)
+	case !o.Omitted && o.Kind != "CustomResourceDefinition" && !s.defines(o):
+		s.omit(o, fmt.Sprintf("it is left out of a run: a kind cluster lacks %s of %s", o.Kind, written),
+			"if the application needs it, also give its CustomResourceDefinition and controller, or what that would create")
+	}
+}
+
+func (s *Set) omit(o *Object, why, remedy string) {
+	o.Omitted = true
+	s.complain(Doubtful, o.At(""), why, remedy)
+}
+
+func (s *Set) defines(custom *Object) bool {
+	return slices.ContainsFunc(s.Objects, func(o *Object) bool {
+		return o.Kind == "CustomResourceDefinition" && o.root.at("spec.group").value == custom.Group && o.root.at("spec.names.kind").value == custom.Kind
+	})
+}
+
+func (s *Set) decode(o *Object) {
+	typed, _ := scheme.Scheme.New(o.GroupVersionKind) // The scheme recognises it.
+	whole := conformer{s, o, reflect.TypeOf(typed)}
+	whole.conform(o.root, whole.top, "")
+	if old, ok := typed.(prerelease); ok {
+		_, minor := old.APILifecycleRemoved()
+		o.removal = &removal{minor, o.GroupVersion().String(), "leave it out"}
+		successor, succeeded := current()[o.Kind]
+		if succeeded {
+			o.removal.remedy = "use " + successor.GroupVersion().String()
+		}
+		// These have changed so little that the rest can be read as their successors.
+		if successor.Group == "apps" || successor.Group == "policy" {
+			o.GroupVersionKind = successor
+			typed, _ = scheme.Scheme.New(successor)
+		}
+	}
+	if err := json.Unmarshal(o.JSON(), typed); err != nil {
+		s.complain(Unreadable, o.At(""), "the object cannot be read: "+s.Scrub(err.Error()), "compare it with Kubernetes' reference")
+		return
+	}
+	typed.GetObjectKind().SetGroupVersionKind(o.GroupVersionKind)
+	o.Typed = typed
+}

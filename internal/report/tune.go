@@ -1,0 +1,70 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"kindsoak/internal/manifest"
+	"kindsoak/internal/tune"
+	"kindsoak/results"
+	"kindsoak/results/history"
+)
+
+// Tuning renders a search as text, Markdown or JSON. The patch is to be found in patchFile.
+func Tuning(w io.Writer, format Format, r tune.Result, workload manifest.Workload, patchFile string) error {
+	if format == JSON {
+		return writeJSON(w, r)
+	}
+	trials := r.Trials
+	if r.Advice != nil {
+		trials = append(slices.Clone(trials), r.Advice.Proof)
+	}
+	rows := table{{"TRIAL", "SEED", "FAULTS", "REQUESTS", "FAILED", "ROUTING LAG", "TERMINATE", "DRAIN", "ERRORS"}}
+	for _, t := range trials {
+		var found []string
+		for _, finding := range t.Cell.Findings {
+			if finding.Level == results.Error {
+				found = append(found, string(finding.ID))
+			}
+		}
+		rows = append(rows, []string{t.Name, fmt.Sprint(t.Seed), fmt.Sprint(len(t.Cell.PerFault)), fmt.Sprint(t.Cell.Requests), fmt.Sprint(t.Cell.Failed),
+			seconds(&t.Cell.Routing.Lag), seconds(t.Cell.Terminate()), seconds(t.Cell.Drain()), strings.Join(found, ", ")})
+	}
+	last := trials[len(trials)-1]
+	d := document{parts: []part{{table: rows}}, verdict: strings.ToUpper(strings.ReplaceAll(string(r.Outcome), "-", " ")) + ": " + r.Reason}
+	if r.Outcome != tune.Proven {
+		d.parts = append(d.parts, part{title: last.Name, notes: cellNotes(last.Cell, map[string]bool{})})
+		return d.write(w, format)
+	}
+	apply := shellescape.QuoteCommand([]string{"kubectl", "patch", strings.ToLower(workload.String()), "--patch-file", patchFile})
+	if workload.Namespace != "default" {
+		apply += " --namespace " + shellescape.Quote(workload.Namespace)
+	}
+	d.parts = append(d.parts, part{notes: notesOf(adviceNotes(*r.Advice, r.Trials[0].Cell))}, part{title: "The patch, and the command that applies it", code: r.Advice.Patch + "\n" + apply})
+	d.verdict = fmt.Sprintf("PROVEN: with a preStop delay of %.0f s%s, none of %d requests failed in %d faults of a new seed", last.Delay,
+		map[bool]string{true: " before the hook's own work"}[r.Advice.HookKept], last.Cell.Requests, len(last.Cell.PerFault))
+	return d.write(w, format)
+}
+
+func adviceNotes(a tune.Advice, undelayed results.Cell) []string {
+	proof := a.Proof.Cell
+	route := string(proof.Route)
+	if proof.Route != history.Service {
+		route += " (" + proof.Conditions.RouteSettings + ")"
+	}
+	cost := fmt.Sprintf("cost: a pod terminates in %s instead of %s", seconds(proof.Terminate()), seconds(undelayed.Terminate()))
+	if proof.Drain() != nil && undelayed.Drain() != nil {
+		cost += fmt.Sprintf(", and a drain takes %s instead of %s", seconds(proof.Drain()), seconds(undelayed.Drain()))
+	}
+	return []string{
+		fmt.Sprintf("routing lag: up to %s measured; the route's settings allow %s", seconds(&a.RoutingLag), seconds(&a.ConfiguredLag)),
+		fmt.Sprintf("delay: %.0f s, which is the shortest that lost nothing (%.0f s) and a margin of %.0f s", a.Delay, a.Shortest, a.Margin),
+		fmt.Sprintf("bound: no loss in %d faults shows, at 95%% confidence, that at most %.0f%% of faults lose requests; --faults tightens it", a.CleanFaults, 100*a.LossyShare),
+		cost,
+		fmt.Sprintf("holds for: the route %s, kube-proxy's minSyncPeriod of %s and Kubernetes %s; a slower or busier route needs more", route, proof.Conditions.MinSyncPeriod, proof.Kubernetes),
+	}
+}

@@ -1,0 +1,150 @@
+package suite
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kindsoak/chaos"
+	"kindsoak/internal/hook"
+	"kindsoak/internal/load"
+	"kindsoak/internal/manifest"
+	"kindsoak/internal/setting"
+	"kindsoak/results/history"
+	"kindsoak/workloads"
+)
+
+// files finds those that a suite names.
+type files struct{ dir string }
+
+func (f files) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(f.dir, name)
+}
+
+// resolve reads a workload's manifests and targets.
+func (f files) resolve(v *variant, defaults workloads.Spec, revised bool, cluster Cluster) error {
+	if v.Manifests == nil {
+		return cmp.Or(setting.Require(v.Select == manifest.Choice{}, "select", "this chooses among manifests, and there are none"), f.readTargets(v))
+	}
+	defaults.Replicas = v.Spec.Replicas
+	if revised || !reflect.DeepEqual(v.Spec, defaults) {
+		return setting.Require(false, "manifests", "the manifests hold the application's settings: of a workload's, only replicas can be given beside them")
+	}
+	var paths []string
+	for _, name := range v.Manifests {
+		paths = append(paths, f.path(name))
+	}
+	sources, err := manifest.Load(paths, nil)
+	if err != nil {
+		return setting.Require(false, "manifests", err.Error())
+	}
+	if err := v.adopt(manifest.Read(sources), cluster); err != nil {
+		return setting.Require(false, "manifests", err.Error())
+	}
+	return f.readTargets(v)
+}
+
+func (v *variant) given(key string) bool {
+	_, given := v.lines[key]
+	return given
+}
+
+// adopt chooses the application, and takes from it all that the suite does not set.
+func (v *variant) adopt(set *manifest.Set, cluster Cluster) (err error) {
+	// Which APIs have been removed is asked later, when the versions are known.
+	const oldest = 21
+	if err := set.Check(oldest); err != nil {
+		return err
+	}
+	if v.App, err = set.Choose(v.Select); err != nil {
+		return err
+	}
+	for _, problem := range set.Problems(oldest) {
+		v.Notes = append(v.Notes, "warning: "+problem.Error())
+	}
+	v.Notes = append(v.Notes, "measuring "+v.App.String())
+	if !v.given("load.path") {
+		paths := v.App.Paths()
+		v.Load.Path, v.Load.otherPaths = paths[0], paths[1:]
+	}
+	if !v.given("load.protocol") {
+		v.Load.Protocol = v.App.Protocol()
+	}
+	if !v.given("loadBalancer.externalTrafficPolicy") {
+		v.Proxies.LoadBalancer.Policy = cmp.Or(v.App.ServiceSpec().ExternalTrafficPolicy, v.Proxies.LoadBalancer.Policy)
+	}
+	// Faults must fall anywhere between two reloads.
+	if !v.given("faults.gap.max") && slices.Contains(v.Routes, history.Router) {
+		v.Faults.Gap.Max = v.Faults.Gap.Min + v.Proxies.Router.Reload
+	}
+	v.Faults.Mix = maps.Clone(v.Faults.Mix)
+	for _, kind := range chaos.Kinds() {
+		if why := v.App.Exempt(kind); why != "" && v.Faults.Mix[kind] > 0 {
+			delete(v.Faults.Mix, kind)
+			v.Notes = append(v.Notes, fmt.Sprintf("there will be no %s: %s", kind, why))
+		}
+	}
+	return v.mirror(cluster)
+}
+
+// mirror sets in Spec what the plan needs to know of any workload: its replicas, and what a version may lack.
+func (v *variant) mirror(cluster Cluster) error {
+	w := &v.App.Workload
+	spec := workloads.Default()
+	switch {
+	case chaos.Controller(w.Kind) == chaos.DaemonSet:
+		spec.Replicas = cluster.Workers
+	case v.given("replicas"):
+		spec.Replicas, w.Replicas = v.Spec.Replicas, v.Spec.Replicas
+	case w.Replicas < 1 || w.Replicas > workloads.MaxReplicas:
+		return manifest.Problem{Place: w.At("spec.replicas"), Text: fmt.Sprintf("a run takes 1 to %d replicas, not %d", workloads.MaxReplicas, w.Replicas),
+			Remedy: "give --set replicas=N, or `replicas` in a suite"}
+	default:
+		spec.Replicas = w.Replicas
+	}
+	for _, c := range w.Template.Spec.Containers {
+		if handler := hook.PreStop(c); handler != nil && handler.Sleep != nil {
+			spec.PreStop = workloads.Hook{Type: workloads.NativeSleep, Duration: min(time.Duration(handler.Sleep.Seconds), 1) * time.Second}
+		}
+	}
+	if slices.ContainsFunc(w.Template.Spec.InitContainers, func(c corev1.Container) bool { return c.RestartPolicy != nil }) {
+		spec.Sidecar.Type = workloads.NativeSidecar
+	}
+	v.Spec = spec
+	return nil
+}
+
+func (w Workload) fits(cluster Cluster) error {
+	if w.App == nil {
+		return nil
+	}
+	return setting.Require(cluster.Workers >= w.App.NodesNeeded(), "manifests",
+		fmt.Sprintf("the pods refuse to share a node, so replacing one needs %d workers: raise cluster.workers, or lower replicas", w.App.NodesNeeded()))
+}
+
+func (f files) readTargets(v *variant) error {
+	if v.Load.TargetsFile == "" {
+		return nil
+	}
+	if v.given("load.path") || v.given("load.method") {
+		return setting.Require(false, "load.targets", "the targets have their own paths and methods")
+	}
+	targets, secure, err := f.targets(v.Load)
+	if err != nil {
+		return setting.Require(false, "load.targets", err.Error())
+	}
+	if secure && v.App != nil && !v.given("load.protocol") && !v.Load.Protocol.Secure() {
+		v.Load.Protocol = map[load.Protocol]load.Protocol{load.HTTP: load.HTTPS, load.H2C: load.H2}[v.Load.Protocol]
+	}
+	v.Load.targets, v.Load.Method, v.Load.Path = targets, targets[0].Method, "/(targets "+digest(targets)+")"
+	return nil
+}

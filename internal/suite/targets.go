@@ -1,0 +1,134 @@
+package suite
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+
+	vegeta "github.com/tsenart/vegeta/v12/lib"
+
+	"kindsoak/internal/cache"
+	"kindsoak/internal/load"
+	"kindsoak/internal/textfile"
+)
+
+// maxTargetBytes bounds a file of targets together with the bodies that it names.
+const maxTargetBytes = 16 << 20
+
+var requestLine = regexp.MustCompile(`^[A-Z]+\s`)
+
+// writtenTarget is the lines of one target.
+type writtenTarget struct {
+	line int
+	text string
+}
+
+// targets reads vegeta's http or json format, and tells whether the first target asks for TLS.
+func (f files) targets(l Load) (targets []load.Target, secure bool, err error) {
+	name := f.path(l.TargetsFile)
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, false, err
+	}
+	defer func() { _ = file.Close() }()
+	data, err := io.ReadAll(io.LimitReader(file, maxTargetBytes+1))
+	if err != nil {
+		return nil, false, err
+	}
+	written, err := f.splitTargets(data)
+	if err != nil {
+		return nil, false, fmt.Errorf("%s:%w", name, err)
+	}
+	for i, w := range written {
+		target, address, err := w.read(l)
+		if err != nil {
+			return nil, false, fmt.Errorf("%s:%d: %w", name, w.line, err)
+		}
+		targets, secure = append(targets, target), secure || i == 0 && address.Scheme == "https"
+	}
+	return targets, secure, nil
+}
+
+// splitTargets gives vegeta one target at a time. It would take a target after a comment for a header, and tells no lines.
+func (f files) splitTargets(data []byte) ([]writtenTarget, error) {
+	tooLarge := fmt.Sprintf("the targets and their bodies may come to at most %d MiB", maxTargetBytes>>20)
+	size := int64(len(data))
+	if size > maxTargetBytes {
+		return nil, &lineError{1, tooLarge}
+	}
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, &lineError{1, err.Error()}
+	}
+	var written []writtenTarget
+	for i, line := range strings.Split(text, "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		if line[0] == '@' {
+			line = "@" + f.path(line[1:])
+			info, err := os.Stat(line[1:])
+			if err != nil || !info.Mode().IsRegular() {
+				return nil, &lineError{i + 1, line[1:] + " is not a file"}
+			}
+			if size += info.Size(); size > maxTargetBytes {
+				return nil, &lineError{i + 1, tooLarge}
+			}
+		}
+		if line[0] != '{' && len(line) >= bufio.MaxScanTokenSize-1 {
+			return nil, &lineError{i + 1, "a line may have at most 64 KiB"}
+		}
+		if len(written) == 0 || line[0] == '{' || requestLine.MatchString(line) {
+			written = append(written, writtenTarget{line: i + 1})
+		}
+		written[len(written)-1].text += line + "\n"
+	}
+	if len(written) == 0 {
+		return nil, &lineError{1, "there is no target here: write one as GET http://app/path"}
+	}
+	return written, nil
+}
+
+func (w writtenTarget) read(l Load) (load.Target, *url.URL, error) {
+	targeter := vegeta.NewHTTPTargeter
+	if w.text[0] == '{' {
+		targeter = vegeta.NewJSONTargeter
+	}
+	read, err := vegeta.ReadAllTargets(targeter(strings.NewReader(w.text), []byte(l.Body), nil))
+	if err != nil {
+		return load.Target{}, nil, err
+	}
+	address, err := url.Parse(read[0].URL)
+	if err != nil || address.Opaque != "" || address.Host == "" && !strings.HasPrefix(address.Path, "/") || !requestLine.MatchString(read[0].Method+" ") {
+		return load.Target{}, nil, errors.New("write a target as GET http://app/path")
+	}
+	target := load.Target{Method: read[0].Method, Path: address.RequestURI(), Header: l.header(), Body: read[0].Body}
+	// The host is only ever a header: load goes to the cluster alone.
+	if target.Header.Get("Host") == "" && address.Host != "" {
+		target.Header.Set("Host", address.Host)
+	}
+	for name, values := range read[0].Header {
+		target.Header.Del(name)
+		for _, value := range values {
+			if err := validateHeader(name, value); err != nil {
+				return load.Target{}, nil, err
+			}
+			target.Header.Add(name, value)
+		}
+	}
+	return target, address, nil
+}
+
+// digest stands for the targets among a cell's conditions. It leaves out headers, whose tokens change.
+func digest(targets []load.Target) string {
+	var parts []string
+	for _, target := range targets {
+		parts = append(parts, target.Method, target.Path, string(target.Body))
+	}
+	return cache.Key(parts...)
+}
