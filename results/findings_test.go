@@ -56,6 +56,11 @@ func reloaded(at int) *story.Story {
 	return story.New(h.Router).Add(at, h.Event{Kind: h.RouteRemoved, Source: h.FromProxy, Pod: "old"})
 }
 
+// stillRouted has a pod that exits at once, and stays in the router for two seconds.
+func stillRouted() *story.Story {
+	return reloaded(12_000).Add(2000, h.Event{Kind: h.RouteAdded, Source: h.FromProxy, Pod: "old"}).Delete(10_000, "old", 30_000).Stop(10_010, 10_030, "old")
+}
+
 type findingCase struct {
 	name  string
 	story *story.Story
@@ -68,6 +73,10 @@ func findingCases() []findingCase {
 	return []findingCase{
 		{"refused after the signal", deleted(h.Service).Stop(10_010, 10_030, "old").Refused(10_040, "old"), "stopped-while-routed"},
 		{"503 from the router", deleted(h.Router).Stop(10_010, 10_030, "old").Request(13_000, 1, "old", h.Reused, 503), "stopped-while-routed"},
+		{"the router hangs up while it waits for a dead pod", stillRouted().Request(11_000, 1000, "", h.Reused, h.EOF), "stopped-while-routed"},
+		{"a slow answer while the router has a dead pod", stillRouted().Request(11_000, 2000, "", h.Reused, h.Timeout), "unattributed"},
+		{"the router hangs up after it has dropped the dead pod", stillRouted().Request(16_000, 1000, "", h.Reused, h.EOF), "unattributed"},
+		{"503 while the router's old connection still serves", stillRouted().Request(10_020, 1, "old", h.Fresh, 503).Request(10_900, 1, "old", h.Reused, 200), "stopped-while-routed"},
 		{"a hook closes the listener", deleted(h.Service).On(10_010, "old", h.PreStopStarted).Refused(10_200, "old").Stop(13_000, 13_010, "old"), "stopped-while-routed"},
 		{"a balancer sends to the emptied node", deleted(h.LoadBalancer).Stop(10_010, 10_030, "old").Request(11_000, 1000, node, h.Fresh, h.EOF), "stopped-while-routed"},
 		{"reset in the backlog of a closing listener", deleted(h.Service).Stop(10_010, 10_040, "old").Request(10_015, 15, "old", h.Fresh, h.Reset), "stopped-while-routed"},

@@ -43,7 +43,7 @@ func explainsReplay(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool)
 func closedBy(c *lifecycle.Cell, end history.Destination, r history.Request) (*lifecycle.Pod, bool) {
 	if c.Route == history.Router {
 		next, _ := slices.BinarySearch(c.Reloads, r.Sent-skew)
-		return nil, next < len(c.Reloads) && c.Reloads[next] <= r.Done()+reaction
+		return nil, next < len(c.Reloads) && c.Reloads[next] <= r.Done()+reaction && awaitedByRouter(c, r) == nil
 	}
 	pod := c.Pod(end)
 	return pod, pod != nil && slices.ContainsFunc(pod.Processes, func(process *lifecycle.Process) bool {

@@ -15,6 +15,9 @@ var stoppedWhileRouted = &Rule{
 			pod := lastListedOn(c, node, r)
 			return pod, pod != nil && isAbsence(r.Outcome) && pod.Main().Signalled <= r.Done()
 		}
+		if pod := awaitedByRouter(c, r); pod != nil {
+			return pod, isAbsence(r.Outcome)
+		}
 		pod, ok := stopping(c, r)
 		if !ok || !c.Chose(r) || pod.LastAccepted > r.Sent+skew {
 			return nil, false // A pod that went on serving had not stopped.
@@ -31,6 +34,21 @@ var stoppedWhileRouted = &Rule{
 		return fmt.Sprintf("stopped accepting %s after deletion (inferred from the first failure); %s kept routing to the pod for %s more; %s",
 			since(o.Pod.Deleted, o.first), routeName(c), since(o.first, o.last), o.losses())
 	},
+}
+
+// awaitedByRouter returns the dead pod that the router must have been waiting for, when it hung up on a request.
+// If a server cannot be reached in time, HAProxy closes a connection that has been used before, and so names no pod.
+func awaitedByRouter(c *lifecycle.Cell, r history.Request) *lifecycle.Pod {
+	hungUp := r.Replays > 0 || r.Connection == history.Reused && r.Outcome == history.EOF
+	if c.Route != history.Router || !hungUp || r.Latency < skew || r.Outcome.Failed() && r.RoutedTo != "" {
+		return nil
+	}
+	for _, pod := range c.Pods {
+		if pod.InRouter.Holds(r.Sent) && pod.Deleted <= r.Sent && pod.Exited() <= r.Sent+skew {
+			return pod
+		}
+	}
+	return nil
 }
 
 // lastListedOn returns the ready endpoint that a node had most recently, if it had none

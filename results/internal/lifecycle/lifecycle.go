@@ -72,7 +72,8 @@ func (c *Cell) Request(request history.Request) {
 	}
 	if c.Chose(request) {
 		pod.FirstRouted, pod.LastRouted = min(pod.FirstRouted, request.Sent), max(pod.LastRouted, request.Sent)
-		if served {
+		// For a client that it knows, the router may use a connection that the pod accepted long ago.
+		if served && request.Connection != history.Reused {
 			pod.LastAccepted = max(pod.LastAccepted, request.Sent)
 		}
 	}
@@ -94,6 +95,7 @@ func (c *Cell) Finish() {
 			c.applyToFault(event)
 		case event.Source == history.FromProxy && event.Pod != "":
 			c.Reloads = append(c.Reloads, event.At)
+			c.pod(event.Pod).InRouter.set(event.Kind == history.RouteAdded, event.At)
 		case event.Pod != "":
 			pod := c.pod(event.Pod)
 			if c.applyToPod(pod, event); pod.Listed.Holds(event.At) {

@@ -19,12 +19,14 @@ type Pod struct {
 	Processes []*Process
 	// Readiness is when the pod was Ready, and Listed when it was a ready endpoint.
 	Readiness, Listed Spans
+	// InRouter is when it was one of the router's servers.
+	InRouter Spans
 
 	// FirstRouted and LastRouted are when the route chose the pod for a request, as the client's traffic shows it.
 	FirstRouted, LastRouted history.Micros
 	// FirstServed is when the earliest request that it served was sent.
 	FirstServed history.Micros
-	// LastAccepted is when the last request that the route chose it for, and that it served, was sent.
+	// LastAccepted is when the last request that it served on a new connection was sent.
 	LastAccepted history.Micros
 	// FirstFailures is when its three earliest failed requests were sent, in order.
 	FirstFailures [3]history.Micros
