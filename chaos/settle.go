@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -55,7 +57,9 @@ func (t Target) pending(ctx context.Context) (string, error) {
 		return "", err
 	}
 	for _, budget := range budgets.Items {
-		if budget.Status.ObservedGeneration < budget.Generation {
+		// The controller never finishes with one whose pods it cannot count, such as a DaemonSet's.
+		failed := slices.ContainsFunc(budget.Status.Conditions, func(c metav1.Condition) bool { return c.Reason == policyv1.SyncFailedReason })
+		if budget.Status.ObservedGeneration < budget.Generation && !failed {
 			return fmt.Sprintf("budget %s has not been seen by its controller", budget.Name), nil
 		}
 	}

@@ -111,7 +111,10 @@ func (in *Installation) events(ctx context.Context, namespace, pod string) []str
 	}
 	var lines []string
 	for _, event := range events.Items {
-		if about := event.InvolvedObject; about.Kind == "Pod" && about.Name == pod || about.Kind != "Pod" && event.Type == corev1.EventTypeWarning {
+		about := event.InvolvedObject
+		// The namespace `default` also gets the nodes' events.
+		warns := event.Type == corev1.EventTypeWarning && about.Namespace == namespace && about.Kind != "Endpoints"
+		if about.Kind == "Pod" && about.Name == pod || about.Kind != "Pod" && warns {
 			lines = append(lines, fmt.Sprintf("event of %s/%s: %s: %s", about.Kind, about.Name, event.Reason, event.Message))
 		}
 	}

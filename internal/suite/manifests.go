@@ -71,7 +71,7 @@ func (v *variant) adopt(set *manifest.Set, cluster Cluster) (err error) {
 	for _, problem := range set.Problems(oldest) {
 		v.Notes = append(v.Notes, "warning: "+problem.Error())
 	}
-	v.Notes = append(v.Notes, "measuring "+v.App.String())
+	v.Notes = append(v.Notes, "the application is "+v.App.String())
 	if !v.given("load.path") {
 		paths := v.App.Paths()
 		v.Load.Path, v.Load.otherPaths = paths[0], paths[1:]
