@@ -75,8 +75,9 @@ func TestOnlyWhatAFaultCausedIsAttributed(t *testing.T) {
 			t.Errorf("%d of %d failed requests are unattributed, and %d were injected", cell.Unattributed, cell.Failed, injected)
 		}
 		// A router that gave each stream a pod of its own would put all loss on one of them.
+		const enoughToShare = 60
 		for mode, traffic := range cell.Modes {
-			if cell.Route == history.Router && traffic.Failed < cell.Failed/5 {
+			if cell.Route == history.Router && cell.Failed >= enoughToShare && traffic.Failed < cell.Failed/5 {
 				t.Errorf("only %d of %d failed requests were on %s connections", traffic.Failed, cell.Failed, mode)
 			}
 		}

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds the examples' images from Debian's packages, into the local engine. It needs mmdebstrap.
+# Builds the examples' images from Debian's packages, into the local engine.
+# With mmdebstrap it needs no registry.
 # Usage: images.sh [nginx|httpd|python]...
 set -euo pipefail
 
@@ -13,7 +14,12 @@ for name; do
   *) echo "usage: images.sh [nginx|httpd|python]..." >&2 && exit 2 ;;
   esac
   image=kindsoak.local/example-$name:1
-  if ! docker image inspect "$image" >/dev/null 2>&1; then
+  if docker image inspect "$image" >/dev/null 2>&1; then
+    :
+  elif ! command -v mmdebstrap >/dev/null; then
+    printf '%s\n' "FROM debian:trixie-slim" "RUN apt-get update && apt-get install -y --no-install-recommends ${packages//,/ }" \
+      "STOPSIGNAL $signal" "USER 65534" | docker build --quiet --tag "$image" - >/dev/null
+  else
     rootfs=$(mktemp)
     trap 'rm -f "$rootfs"' EXIT
     mmdebstrap --quiet --variant=extract --format=tar --include="base-files,dash,coreutils,$packages" \

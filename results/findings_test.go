@@ -52,13 +52,14 @@ func probedEverySecond(s *story.Story, until int) *story.Story {
 	return s
 }
 
-func reloaded(at int) *story.Story {
-	return story.New(h.Router).Add(at, h.Event{Kind: h.RouteRemoved, Source: h.FromProxy, Pod: "old"})
+// reloaded drops the pod "old" from the router at 12 s.
+func reloaded() *story.Story {
+	return story.New(h.Router).Add(12_000, h.Event{Kind: h.RouteRemoved, Source: h.FromProxy, Pod: "old"})
 }
 
 // stillRouted has a pod that exits at once, and stays in the router for two seconds.
 func stillRouted() *story.Story {
-	return reloaded(12_000).Add(2000, h.Event{Kind: h.RouteAdded, Source: h.FromProxy, Pod: "old"}).Delete(10_000, "old", 30_000).Stop(10_010, 10_030, "old")
+	return reloaded().Add(2000, h.Event{Kind: h.RouteAdded, Source: h.FromProxy, Pod: "old"}).Delete(10_000, "old", 30_000).Stop(10_010, 10_030, "old")
 }
 
 type findingCase struct {
@@ -96,10 +97,10 @@ func findingCases() []findingCase {
 
 		{"a POST on a connection left open", deleted(h.Service).Stop(13_000, 13_020, "old").Request(12_900, 120, "old", h.Reused, h.EOF), "keep-alive-cut"},
 		{"replays alone", deleted(h.Service).Stop(13_000, 13_020, "old").Replayed(13_000, "old"), "keep-alive-cut?"},
-		{"a reload closes a connection", reloaded(12_000).Request(11_950, 1, "", h.Reused, h.EOF), "keep-alive-cut"},
-		{"a slow answer across a reload", reloaded(12_000).Request(11_000, 2000, "", h.Reused, h.Timeout), "unattributed"},
+		{"a reload closes a connection", reloaded().Request(11_950, 1, "", h.Reused, h.EOF), "keep-alive-cut"},
+		{"a slow answer across a reload", reloaded().Request(11_000, 2000, "", h.Reused, h.Timeout), "unattributed"},
 		{"a slow answer during the hook", deleted(h.Service).On(10_005, "old", h.PreStopStarted).Request(10_100, 2000, "old", h.Reused, h.Timeout).Stop(13_000, 13_010, "old"), "unattributed"},
-		{"a close with no reload near", reloaded(12_000).Request(15_000, 1, "", h.Reused, h.EOF), "unattributed"},
+		{"a close with no reload near", reloaded().Request(15_000, 1, "", h.Reused, h.EOF), "unattributed"},
 		{"a live pod closes a connection", deleted(h.Service).Stop(13_000, 13_020, "old").Request(12_900, 1, "other", h.Reused, h.EOF).Replayed(12_900, "other"), "unattributed"},
 
 		{"a hook that cannot run", deleted(h.Service).On(10_005, "old", h.PreStopStarted).On(10_080, "old", h.PreStopFailed).Stop(10_090, 10_100, "old"), "prestop-failed"},
