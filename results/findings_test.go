@@ -62,6 +62,12 @@ func stillRouted() *story.Story {
 	return reloaded().Add(2000, h.Event{Kind: h.RouteAdded, Source: h.FromProxy, Pod: "old"}).Delete(10_000, "old", 30_000).Stop(10_010, 10_030, "old")
 }
 
+// replaying makes the last request one that the client sent twice.
+func replaying(s *story.Story) *story.Story {
+	s.Requests[len(s.Requests)-1].Replays = 1
+	return s
+}
+
 type findingCase struct {
 	name  string
 	story *story.Story
@@ -78,6 +84,7 @@ func findingCases() []findingCase {
 		{"a slow answer while the router has a dead pod", stillRouted().Request(11_000, 2000, "", h.Reused, h.Timeout), "unattributed"},
 		{"the router hangs up after it has dropped the dead pod", stillRouted().Request(16_000, 1000, "", h.Reused, h.EOF), "unattributed"},
 		{"503 while the router's old connection still serves", stillRouted().Request(10_020, 1, "old", h.Fresh, 503).Request(10_900, 1, "old", h.Reused, 200), "stopped-while-routed"},
+		{"a replay meets a pod that has stopped meanwhile", replaying(deleted(h.Router).Served(9_900, "old").Stop(10_010, 10_030, "old").Request(9_100, 1000, "old", h.Fresh, 503)), "stopped-while-routed"},
 		{"a hook closes the listener", deleted(h.Service).On(10_010, "old", h.PreStopStarted).Refused(10_200, "old").Stop(13_000, 13_010, "old"), "stopped-while-routed"},
 		{"a balancer sends to the emptied node", deleted(h.LoadBalancer).Stop(10_010, 10_030, "old").Request(11_000, 1000, node, h.Fresh, h.EOF), "stopped-while-routed"},
 		{"reset in the backlog of a closing listener", deleted(h.Service).Stop(10_010, 10_040, "old").Request(10_015, 15, "old", h.Fresh, h.Reset), "stopped-while-routed"},

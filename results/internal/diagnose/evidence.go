@@ -42,6 +42,15 @@ func stopping(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
 	return pod, proxied || !r.Outcome.IsStatus()
 }
 
+// acceptedAfter reports whether a pod went on accepting after a request met it. A replay meets it long after the request was sent.
+func acceptedAfter(pod *lifecycle.Pod, r history.Request) bool {
+	met := r.Sent
+	if r.Replays > 0 {
+		met = r.Done()
+	}
+	return pod.LastAccepted > met+skew
+}
+
 // stoppedProcesses yields the processes that were ended by their pod's deletion.
 func stoppedProcesses(c *lifecycle.Cell) iter.Seq2[*lifecycle.Pod, *lifecycle.Process] {
 	return func(yield func(*lifecycle.Pod, *lifecycle.Process) bool) {
