@@ -74,12 +74,10 @@ func TestOnlyWhatAFaultCausedIsAttributed(t *testing.T) {
 		if cell.Unattributed != injected {
 			t.Errorf("%d of %d failed requests are unattributed, and %d were injected", cell.Unattributed, cell.Failed, injected)
 		}
-		// A router that gave each stream a pod of its own would put all loss on one of them.
-		const enoughToShare = 60
-		for mode, traffic := range cell.Modes {
-			if cell.Route == history.Router && cell.Failed >= enoughToShare && traffic.Failed < cell.Failed/5 {
-				t.Errorf("only %d of %d failed requests were on %s connections", traffic.Failed, cell.Failed, mode)
-			}
+		// A proxy that gave each stream a server of its own could spare new connections all loss.
+		const enoughToShare = 40
+		if onNew := cell.Modes[history.NewConnections].Failed; cell.Failed >= enoughToShare && onNew < cell.Failed/5 {
+			t.Errorf("only %d of %d failed requests were on new connections", onNew, cell.Failed)
 		}
 	}))
 }

@@ -25,7 +25,8 @@ const (
 )
 
 // open runs HAProxy in the control plane's own network. Its connections then
-// reach the workers from outside the pod network, as a cloud balancer's do.
+// reach the workers from outside the pod network, as a cloud balancer's do. It picks nodes at random, for
+// the same reason as the router.
 func (b Balancer) open(ctx context.Context, site Site) (Path, error) {
 	nodePort := uint16(site.Service.Spec.Ports[0].NodePort)
 	address := netip.AddrPortFrom(site.Cluster.ControlPlane().IP, nodePort-listenBelowNodePort)
@@ -39,7 +40,8 @@ listen nodes
   log global
   option logasap
   log-format "sent %%ci:%%cp from %%bp to %%s"
-  balance roundrobin
+  balance random(1)
+  default-server weight 256
   retries 0
   option httpchk GET /healthz
   timeout connect %d
