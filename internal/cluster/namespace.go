@@ -25,12 +25,16 @@ func (c *Cluster) NewNamespace(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("creating a namespace: %w", err)
 	}
-	// Pods are refused until this account exists, and its controller is not always quick.
+	return namespace.Name, c.AdmitPods(ctx, namespace.Name)
+}
+
+// AdmitPods makes the account without which a namespace refuses pods. Its controller is not always quick.
+func (c *Cluster) AdmitPods(ctx context.Context, namespace string) error {
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}
-	if _, err := c.Client.CoreV1().ServiceAccounts(namespace.Name).Create(ctx, account, metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
-		return namespace.Name, err
+	if _, err := c.Client.CoreV1().ServiceAccounts(namespace).Create(ctx, account, metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
+		return err
 	}
-	return namespace.Name, nil
+	return nil
 }
 
 // OnClear has Clear also remove what is outside the namespaces that NewNamespace made.
@@ -58,9 +62,9 @@ func (c *Cluster) Clear(ctx context.Context) error {
 		}
 		return cleared, nil
 	})
-	for ; err == nil && len(c.undo) > 0; c.undo = c.undo[1:] {
-		if err = c.undo[0](ctx); err != nil {
-			break
+	for err == nil && len(c.undo) > 0 {
+		if err = c.undo[0](ctx); err == nil {
+			c.undo = c.undo[1:]
 		}
 	}
 	if err != nil {

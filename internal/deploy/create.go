@@ -83,16 +83,11 @@ func (in *Installation) enter(ctx context.Context, name string) error {
 	if slices.Contains(in.namespaces, name) {
 		return nil
 	}
-	core := in.Cluster.Client.CoreV1()
-	if _, err := core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{}); err == nil {
+	if _, err := in.Cluster.Client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{}); err == nil {
 		in.created = append(in.created, "/api/v1/namespaces/"+name)
 	} else if !apierrors.IsAlreadyExists(err) {
 		return err
 	}
 	in.namespaces = append(in.namespaces, name)
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}
-	if _, err := core.ServiceAccounts(name).Create(ctx, account, metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
-		return err
-	}
-	return nil
+	return in.Cluster.AdmitPods(ctx, name)
 }

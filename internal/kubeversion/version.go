@@ -13,7 +13,8 @@ import (
 type Version struct{ Minor, Patch int }
 
 const (
-	oldestMinor = 21
+	// OldestMinor is the first that is supported.
+	OldestMinor = 21
 	newestMinor = 37
 )
 
@@ -37,7 +38,7 @@ func Parse(text string) (Version, error) {
 	minor, _ := strconv.Atoi(match[1])
 	patch, known := knownPatch[minor]
 	if !known {
-		return Version{}, fmt.Errorf("unknown Kubernetes version %q: 1.%d to 1.%d are supported", text, oldestMinor, newestMinor)
+		return Version{}, fmt.Errorf("unknown Kubernetes version %q: 1.%d to 1.%d are supported", text, OldestMinor, newestMinor)
 	}
 	if match[2] != "" {
 		patch, _ = strconv.Atoi(match[2])

@@ -67,7 +67,7 @@ func Of(set *manifest.Set, settings []Setting) (Suite, error) {
 	d := decoder{map[string]int{}, new(int)}
 	given := flagged{Cluster: DefaultCluster(), Trial: defaultTrial(), Expect: Expect{Outcome: Outcome{Loss: history.LossNone}}}
 	for _, s := range settings {
-		err := d.decode(nestUnder(s.value, strings.Split(s.Key, ".")...), reflect.ValueOf(&given).Elem(), "")
+		err := d.decode(nest(s.Key, s.value), reflect.ValueOf(&given).Elem(), "")
 		if bad := (*lineError)(nil); errors.As(err, &bad) {
 			return Suite{}, errors.New(bad.problem)
 		}

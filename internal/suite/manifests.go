@@ -13,6 +13,7 @@ import (
 
 	"kindsoak/chaos"
 	"kindsoak/internal/hook"
+	"kindsoak/internal/kubeversion"
 	"kindsoak/internal/load"
 	"kindsoak/internal/manifest"
 	"kindsoak/internal/setting"
@@ -61,14 +62,13 @@ func (v *variant) given(key string) bool {
 // adopt chooses the application, and takes from it all that the suite does not set.
 func (v *variant) adopt(set *manifest.Set, cluster Cluster) (err error) {
 	// Which APIs have been removed is asked later, when the versions are known.
-	const oldest = 21
-	if err := set.Check(oldest); err != nil {
+	if err := set.Check(kubeversion.OldestMinor); err != nil {
 		return err
 	}
 	if v.App, err = set.Choose(v.Select); err != nil {
 		return err
 	}
-	for _, problem := range set.Problems(oldest) {
+	for _, problem := range set.Problems(kubeversion.OldestMinor) {
 		v.Notes = append(v.Notes, "warning: "+problem.Error())
 	}
 	v.Notes = append(v.Notes, "the application is "+v.App.String())

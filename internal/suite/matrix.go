@@ -40,7 +40,7 @@ func expand(base variant, matrix *yaml.Node) ([]variant, error) {
 		for _, v := range variants {
 			for _, value := range values.Content {
 				next := variant{v.fork(), v.Workload}
-				if err := next.decode(nest(axis.name, value), reflect.ValueOf(&next.Workload).Elem(), ""); err != nil {
+				if err := next.decode(nest(axis.name.Value, value), reflect.ValueOf(&next.Workload).Elem(), ""); err != nil {
 					return nil, err
 				}
 				next.Name += "-" + slug(value)
@@ -53,13 +53,9 @@ func expand(base variant, matrix *yaml.Node) ([]variant, error) {
 }
 
 // nest turns the key "a.b" and a value into {a: {b: value}}.
-func nest(key, value *yaml.Node) *yaml.Node {
-	return nestUnder(value, strings.Split(key.Value, ".")...)
-}
-
-func nestUnder(value *yaml.Node, keys ...string) *yaml.Node {
+func nest(key string, value *yaml.Node) *yaml.Node {
 	line := value.Line
-	for _, part := range slices.Backward(keys) {
+	for _, part := range slices.Backward(strings.Split(key, ".")) {
 		name := &yaml.Node{Kind: yaml.ScalarNode, Value: part, Line: line}
 		value = &yaml.Node{Kind: yaml.MappingNode, Line: line, Content: []*yaml.Node{name, value}}
 	}
