@@ -4,6 +4,7 @@ package cache
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -54,6 +55,29 @@ func Exclusively(ctx context.Context, name string, build func(scratch string) er
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	return build(scratch)
+}
+
+// RemoveKilledBuilds removes the scratch folders that no live build holds, each after release has been told of it,
+// and returns the builds' names.
+func RemoveKilledBuilds(release func(scratch string) error) ([]string, error) {
+	dir, err := Dir("building")
+	if err != nil {
+		return nil, err
+	}
+	var removed []string
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		scratch := filepath.Join(dir, entry.Name())
+		if !entry.IsDir() {
+			continue
+		}
+		lock := flock.New(scratch + ".lock")
+		if free, _ := lock.TryLock(); free {
+			err = errors.Join(err, release(scratch), os.RemoveAll(scratch), lock.Unlock())
+			removed = append(removed, entry.Name())
+		}
+	}
+	return removed, err
 }
 
 // File returns the path of a cached file. If it is missing, build must write it to the path that it is given.

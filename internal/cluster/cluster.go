@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"k8s.io/client-go/kubernetes"
@@ -25,6 +26,8 @@ type Cluster struct {
 	Nodes []Node
 
 	claim *claim
+	// components are the processes that ran when the cluster was ready.
+	components []component
 	// undo is what Clear has yet to do.
 	undo []func(context.Context) error
 }
@@ -85,20 +88,26 @@ func reuse(ctx context.Context, spec Spec, say func(string)) (*Cluster, error) {
 }
 
 func (c *Cluster) connect(ctx context.Context) error {
-	loaded, err := clientcmd.LoadFromFile(c.Kubeconfig())
+	kubeconfig, err := os.ReadFile(c.Kubeconfig())
 	if err != nil {
 		return err
 	}
-	if c.Config, err = clientcmd.NewDefaultClientConfig(*loaded, nil).ClientConfig(); err != nil {
-		return err
-	}
-	// The default of 5 requests a second would delay faults.
-	c.Config.QPS = -1
-	c.Config.WarningHandler = rest.NoWarnings{}
-	if c.Client, err = kubernetes.NewForConfig(c.Config); err != nil {
+	if c.Config, c.Client, err = clientOf(kubeconfig); err != nil {
 		return err
 	}
 	return c.findNodes(ctx)
+}
+
+func clientOf(kubeconfig []byte) (*rest.Config, kubernetes.Interface, error) {
+	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
+	if err != nil {
+		return nil, nil, err
+	}
+	// The default of 5 requests a second would delay faults.
+	config.QPS = -1
+	config.WarningHandler = rest.NoWarnings{}
+	client, err := kubernetes.NewForConfig(config)
+	return config, client, err
 }
 
 // Name is kind's name for the cluster.

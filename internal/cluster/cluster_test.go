@@ -12,11 +12,11 @@ import (
 	"kindsoak/internal/nodeimage"
 )
 
-func TestAPublishedImageKeepsKindsDefaults(t *testing.T) {
+func TestAPublishedImageKeepsKindsNetworkAndTiming(t *testing.T) {
 	spec := Spec{Version: kubeversion.Default, Image: nodeimage.Image{Origin: nodeimage.Published}, Workers: 2, ProxyMode: "iptables", MinSyncPeriod: time.Second}
 	config := spec.kindConfig(true)
-	onlyPatch := []string{"kind: KubeProxyConfiguration\niptables:\n  minSyncPeriod: 1s\n"}
-	if config.Networking.DisableDefaultCNI || !slices.Equal(config.KubeadmConfigPatches, onlyPatch) || len(config.Nodes) != 3 {
+	patches := []string{"kind: KubeProxyConfiguration\niptables:\n  minSyncPeriod: 1s\n", leanControlPlane}
+	if config.Networking.DisableDefaultCNI || !slices.Equal(config.KubeadmConfigPatches, patches) || len(config.Nodes) != 3 {
 		t.Errorf("got %+v", config)
 	}
 }

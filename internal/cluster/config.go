@@ -22,18 +22,23 @@ type Spec struct {
 
 const podNetwork = "10.244.0.0/16"
 
-// builtImagePatch names the image's etcd. It also drops what a throwaway control plane of one node
-// does not need, and leaves the timing of the kubelet and kube-proxy alone.
-const builtImagePatch = `kind: ClusterConfiguration
+// leanControlPlane drops what a throwaway control plane of one node does not need. It leaves the timing of
+// the kubelet and kube-proxy alone, and the controllers' lasting rate of requests. At their usual burst they take
+// seconds to start, and the workers, which cannot join before that, try again only after five more.
+const leanControlPlane = `kind: ClusterConfiguration
 etcd:
   local:
-    imageTag: ` + nodeimage.EtcdTag + `
     extraArgs: {unsafe-no-fsync: "true"}
+apiServer:
+  extraArgs: {enable-priority-and-fairness: "false"}
 controllerManager:
-  extraArgs: {leader-elect: "false"}
+  extraArgs: {leader-elect: "false", kube-api-burst: "300"}
 scheduler:
   extraArgs: {leader-elect: "false"}
 `
+
+// builtImagePatch names the etcd of a built node image, which cannot start without it.
+const builtImagePatch = "kind: ClusterConfiguration\netcd:\n  local:\n    imageTag: " + nodeimage.EtcdTag + "\n"
 
 // kindConfig keeps to kind's defaults wherever the suite and the image allow.
 // The patches have no apiVersion, which varies with Kubernetes.
@@ -44,6 +49,7 @@ func (s Spec) kindConfig(cgroupV1 bool) *v1alpha4.Cluster {
 		Networking:   v1alpha4.Networking{PodSubnet: podNetwork, KubeProxyMode: v1alpha4.ProxyMode(s.ProxyMode)},
 		KubeadmConfigPatches: []string{
 			fmt.Sprintf("kind: KubeProxyConfiguration\n%s:\n  minSyncPeriod: %s\n", s.ProxyMode, s.MinSyncPeriod),
+			leanControlPlane,
 		},
 	}
 	for range s.Workers {

@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	kind "sigs.k8s.io/kind/pkg/cluster"
 
@@ -17,17 +16,13 @@ import (
 
 const startTimeout = 6 * time.Minute
 
-// kubeProxyShare requests CPU, which kubeadm does not. The load's kube-proxy shares its node with
-// the API server, and would wait for it: seconds of routing lag that come from the rig alone.
-const kubeProxyShare = `{"spec": {"updateStrategy": {"rollingUpdate": {"maxUnavailable": "100%"}},
-	"template": {"spec": {"containers": [{"name": "kube-proxy", "resources": {"requests": {"cpu": "100m"}}}]}}}}`
-
 func (c *Cluster) create(parent context.Context, options Options) error {
 	ctx, giveUp := context.WithCancelCause(parent)
 	defer giveUp(nil)
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("not ready after %s", startTimeout))
 	defer cancel()
 	go c.watchForCrashLoop(ctx, giveUp)
+	go shareCPUWithKubeProxyEarly(ctx, c.Name())
 
 	created := make(chan struct{})
 	var createErr error
@@ -81,8 +76,8 @@ func (c *Cluster) finishSetUp(ctx context.Context) error {
 	if got := versionCore.FindString(running.GitVersion); got != c.Spec.Version.String() {
 		return fmt.Errorf("image %s holds Kubernetes %s, not %s: say so with --k8s", c.Spec.Image.Ref, running.GitVersion, c.Spec.Version)
 	}
-	if _, err := c.Client.AppsV1().DaemonSets(metav1.NamespaceSystem).Patch(ctx, "kube-proxy", types.StrategicMergePatchType, []byte(kubeProxyShare), metav1.PatchOptions{}); err != nil {
-		return fmt.Errorf("giving kube-proxy its share of CPU: %w", err)
+	if err := errors.Join(shareCPUWithKubeProxy(ctx, c.Client), c.shortenConnectionTracking(ctx)); err != nil {
+		return err
 	}
 	if c.Spec.Image.Origin == nodeimage.Built {
 		if err := c.installRoutes(ctx); err != nil {
@@ -104,7 +99,8 @@ func (c *Cluster) awaitReady(ctx context.Context) error {
 	if err != nil {
 		return errors.Join(context.Cause(ctx), pending)
 	}
-	return nil
+	c.components, err = c.runningComponents(ctx)
+	return err
 }
 
 func (c *Cluster) notReady(ctx context.Context) error {

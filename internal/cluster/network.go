@@ -9,6 +9,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
+// shortenConnectionTracking has the nodes forget connections that are over sooner than the usual two minutes.
+// At a high rate they would fill the table, and a source port would come round again to find the pod that its last
+// connection never reached.
+func (c *Cluster) shortenConnectionTracking(ctx context.Context) error {
+	return c.OnEveryNode(func(node Node) error {
+		_, err := node.Shell(ctx, nil, "cd /proc/sys/net/netfilter && echo 10 >nf_conntrack_tcp_timeout_time_wait && echo 20 >nf_conntrack_tcp_timeout_syn_sent")
+		return err
+	})
+}
+
 // installRoutes joins the nodes' pod ranges, which kindnet does for a published image.
 func (c *Cluster) installRoutes(ctx context.Context) error {
 	ranges, err := c.awaitPodRanges(ctx)

@@ -20,6 +20,13 @@ sed -i -e 's#/usr/local/bin/containerd#/usr/bin/containerd#' -e '/^Limit.*=infin
 sed -i -e 's/restrict_oom_score_adj = false/restrict_oom_score_adj = true/' -e '/base_runtime_spec/d' \
   /etc/containerd/config.toml
 
+# The kubelet and the runtime have small heaps, and would spend much of their time collecting them.
+mkdir -p /etc/systemd/system.conf.d
+printf '[Manager]\nDefaultEnvironment=GOGC=400\n' >/etc/systemd/system.conf.d/gogc.conf
+
+# Only Docker Desktop knows this name, and answers at once. With IP forwarding off, the question would hold up each boot.
+sed -i "/host.docker.internal/s/timeout 5 /timeout 0.3 /" /usr/local/bin/entrypoint
+
 # Debian's defaults include settings that are global to the host's kernel.
 rm -f /usr/lib/sysctl.d/*
 echo net.ipv4.ip_forward=1 >/etc/sysctl.d/20-forward.conf

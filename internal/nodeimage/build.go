@@ -44,7 +44,7 @@ func build(ctx context.Context, r Request) error {
 			return err
 		}
 		r.Say("node image: adding the control plane's images")
-		return derive(ctx, baseRef, builtRef(r.Version), func(w workbench) error {
+		return derive(ctx, scratch, baseRef, builtRef(r.Version), func(w workbench) error {
 			if err := installKubernetes(ctx, w, r.Version, bin); err != nil {
 				return err
 			}

@@ -3,10 +3,12 @@ package nodeimage
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -27,6 +29,9 @@ const corefile = `.:53 {
     kubernetes cluster.local in-addr.arpa ip6.arpa
 }
 `
+
+// rareCollection trades memory for CPU, which a small machine runs out of first.
+const rareCollection = "GOGC=300"
 
 const listImages = `kubeadm config images list --kubernetes-version "$1" 2>/dev/null
 sed -n 's/^ *sandbox_image = "\(.*\)"/\1/p' /etc/containerd/config.toml`
@@ -64,27 +69,33 @@ func importSystemImages(ctx context.Context, w workbench, r Request, bin string)
 	return err
 }
 
-func sharedLayers(ctx context.Context) ([]v1.Layer, error) {
+// debianLayers are kept small and apart, as each node unpacks those that it needs while the cluster starts.
+type debianLayers struct{ pause, etcd, libraries, links v1.Layer }
+
+var unusedFiles = regexp.MustCompile(`^usr/(share/|include/|bin/(etcd|perl|catatonit)|lib/[^/]+/(perl|libperl|gconv/))`)
+
+func sharedLayers(ctx context.Context) (debianLayers, error) {
 	rootfs, err := debian.Extract(ctx, "base-files", "libc6", "dash", "iptables", "nftables", "conntrack", "catatonit", "etcd-server")
 	if err != nil {
-		return nil, err
+		return debianLayers{}, err
 	}
-	packages, err := oci.LayerFromFile(rootfs)
-	if err != nil {
-		return nil, err
-	}
+	var layers debianLayers
+	var errs [4]error
+	layers.pause, errs[0] = oci.LayerFromPart(rootfs, func(name string) bool { return name == "usr/bin/catatonit" })
+	layers.etcd, errs[1] = oci.LayerFromPart(rootfs, func(name string) bool { return name == "usr/bin/etcd" })
+	layers.libraries, errs[2] = oci.LayerFromPart(rootfs, func(name string) bool { return !unusedFiles.MatchString(name) })
 	// The packages' scripts, which would make these links, have not run.
-	links, err := oci.Layer(oci.Links("/usr/sbin", "xtables-nft-multi",
+	layers.links, errs[3] = oci.Layer(oci.Links("/usr/sbin", "xtables-nft-multi",
 		"iptables", "iptables-save", "iptables-restore", "ip6tables", "ip6tables-save", "ip6tables-restore")...)
-	return []v1.Layer{packages, links}, err
+	return layers, errors.Join(errs[:]...)
 }
 
-func systemImage(program, arch, bin string, shared []v1.Layer) (v1.Image, error) {
+func systemImage(program, arch, bin string, shared debianLayers) (v1.Image, error) {
 	switch program {
 	case "pause":
-		return oci.Image(arch, v1.Config{Entrypoint: []string{"/usr/bin/catatonit", "-P"}}, shared...)
+		return oci.Image(arch, v1.Config{Entrypoint: []string{"/usr/bin/catatonit", "-P"}}, shared.pause)
 	case "etcd":
-		return oci.Image(arch, v1.Config{Entrypoint: []string{"/usr/bin/etcd"}}, shared...)
+		return oci.Image(arch, v1.Config{Entrypoint: []string{"/usr/bin/etcd"}, Env: []string{rareCollection}}, shared.libraries, shared.etcd)
 	}
 	data, err := os.ReadFile(filepath.Join(bin, program))
 	if err != nil {
@@ -100,5 +111,5 @@ func systemImage(program, arch, bin string, shared []v1.Layer) (v1.Image, error)
 	if err != nil {
 		return nil, err
 	}
-	return oci.Image(arch, v1.Config{Entrypoint: entrypoint}, shared[0], shared[1], own)
+	return oci.Image(arch, v1.Config{Entrypoint: entrypoint, Env: []string{rareCollection}}, shared.libraries, shared.links, own)
 }

@@ -4,7 +4,9 @@ package oci
 import (
 	"archive/tar"
 	"bytes"
+	"errors"
 	"io"
+	"os"
 	"path"
 	"strings"
 
@@ -76,6 +78,35 @@ func LayerFromTar(packed []byte) (v1.Layer, error) {
 // LayerFromFile makes a layer of a tar file.
 func LayerFromFile(tarFile string) (v1.Layer, error) {
 	return tarball.LayerFromFile(tarFile, tarball.WithCompressedCaching)
+}
+
+// LayerFromPart makes a layer of those entries of a tar file that keep accepts, by names such as "usr/bin/sh".
+func LayerFromPart(tarFile string, keep func(name string) bool) (v1.Layer, error) {
+	file, err := os.Open(tarFile)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	var packed bytes.Buffer
+	whole, part := tar.NewReader(file), tar.NewWriter(&packed)
+	for {
+		header, err := whole.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err == nil && keep(path.Clean(header.Name)) {
+			if err = part.WriteHeader(header); err == nil {
+				_, err = io.Copy(part, whole)
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if err := part.Close(); err != nil {
+		return nil, err
+	}
+	return LayerFromTar(packed.Bytes())
 }
 
 // Image stacks layers into a Linux image with the usual PATH.
