@@ -3,30 +3,95 @@ package chaos
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+)
+
+// progress tells when to look again.
+type progress int
+
+const (
+	finished progress = iota
+	// onChange waits for a pod to change.
+	onChange
+	// soon is for what no pod will show.
+	soon
 )
 
 const (
-	pollInterval = 150 * time.Millisecond
-	// staleAfter is the age at which an answer no longer tells how things stand.
-	staleAfter = 3 * time.Second
+	soonInterval = 150 * time.Millisecond
+	// answerLimit is how long an API that is well may take.
+	answerLimit = 3 * time.Second
 )
 
-// poll asks until done. At the deadline of ctx it returns expired, but only if
-// the API was still answering: its silence says nothing about the workload.
-func poll(ctx context.Context, expired error, done wait.ConditionWithContextFunc) error {
-	var answered time.Time
-	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
-		finished, err := done(ctx)
-		if err == nil {
-			answered = time.Now()
+// await shows look the target's pods, oldest first, until it has finished. At the deadline of ctx it
+// returns expired, but only if the API still answers: its silence says nothing about the workload.
+func (t Target) await(ctx context.Context, expired error, look func([]corev1.Pod) (progress, error)) error {
+	var looked, hung bool
+	timed := func(pods []corev1.Pod) (progress, error) {
+		began := time.Now()
+		next, err := look(pods)
+		looked, hung = looked || err == nil, time.Since(began) >= answerLimit
+		return next, err
+	}
+	done, err := t.watchPods(ctx, timed)
+	for !done && err == nil { // The watch has ended.
+		select {
+		case <-time.After(soonInterval):
+			done, err = t.watchPods(ctx, timed)
+		case <-ctx.Done():
+			err = ctx.Err()
 		}
-		return finished, err
-	})
-	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) && time.Since(answered) < staleAfter {
-		return expired
+	}
+	if err != nil && looked && !hung && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerLimit)
+		defer cancel()
+		if _, silent := t.listPods(last); silent == nil {
+			return expired
+		}
 	}
 	return err
 }
+
+func (t Target) watchPods(ctx context.Context, look func([]corev1.Pod) (progress, error)) (done bool, err error) {
+	list, err := t.listPods(ctx)
+	if err != nil {
+		return false, err
+	}
+	changes, err := t.Client.CoreV1().Pods(t.Namespace).Watch(ctx, metav1.ListOptions{LabelSelector: t.Selector, ResourceVersion: list.ResourceVersion})
+	if err != nil {
+		return false, err
+	}
+	defer changes.Stop()
+	for pods := list.Items; ; {
+		slices.SortFunc(pods, olderFirst)
+		next, err := look(pods)
+		if err != nil || next == finished {
+			return err == nil, err
+		}
+		var again <-chan time.Time
+		if next == soon {
+			again = time.After(soonInterval)
+		}
+		select {
+		case <-ctx.Done():
+			return false, ctx.Err()
+		case <-again:
+		case change := <-changes.ResultChan():
+			pod, ok := change.Object.(*corev1.Pod)
+			if !ok {
+				return false, nil
+			}
+			if pods = slices.DeleteFunc(pods, func(known corev1.Pod) bool { return identity(known) == identity(*pod) }); change.Type != watch.Deleted {
+				pods = append(pods, *pod)
+			}
+		}
+	}
+}
+
+// identity tells a StatefulSet's pod from its replacement.
+func identity(pod corev1.Pod) string { return pod.Name + "/" + string(pod.UID) }

@@ -1,11 +1,12 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -33,20 +34,24 @@ func (t Target) drain(ctx context.Context, step Step) (err error) {
 		return err
 	}
 	node := victim.Spec.NodeName
+	uncordon := sync.OnceValue(func() error { return t.uncordon(ctx, node) })
 	// A cordon that seems to fail may still have been applied.
-	defer func() {
-		var failure error
-		if wait.PollUntilContextTimeout(context.WithoutCancel(ctx), evictionRetry, 15*time.Second, true, func(lasting context.Context) (bool, error) {
-			failure = t.cordon(lasting, node, false)
-			return failure == nil, nil
-		}) != nil {
-			err = fmt.Errorf("%w: %s: %w", ErrStillCordoned, node, failure)
-		}
-	}()
+	defer func() { err = cmp.Or(uncordon(), err) }()
 	if err := t.cordon(ctx, node, true); err != nil {
 		return err
 	}
-	return t.evictAll(ctx, node)
+	return t.evictAll(ctx, node, uncordon)
+}
+
+func (t Target) uncordon(ctx context.Context, node string) error {
+	var failure error
+	if wait.PollUntilContextTimeout(context.WithoutCancel(ctx), evictionRetry, 15*time.Second, true, func(lasting context.Context) (bool, error) {
+		failure = t.cordon(lasting, node, false)
+		return failure == nil, nil
+	}) != nil {
+		return fmt.Errorf("%w: %s: %w", ErrStillCordoned, node, failure)
+	}
+	return nil
 }
 
 func (t Target) cordon(ctx context.Context, node string, on bool) error {
@@ -62,27 +67,46 @@ func (t Target) cordon(ctx context.Context, node string, on bool) error {
 	return nil
 }
 
-func (t Target) evictAll(ctx context.Context, node string) error {
+// evictAll lifts the cordon once it can make no more difference to the workload, since it holds up others' drains.
+func (t Target) evictAll(ctx context.Context, node string, uncordon func() error) error {
 	version, err := t.evictionVersion(ctx)
 	if err != nil {
 		return err
 	}
-	lastTried := map[string]time.Time{}
-	return poll(ctx, ErrDrainExpired, func(ctx context.Context) (bool, error) {
-		pods, err := t.pods(ctx)
-		if err != nil {
-			return false, err
-		}
-		pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return pod.Spec.NodeName != node })
-		for _, pod := range pods {
-			if pod.DeletionTimestamp == nil && time.Since(lastTried[pod.Name]) >= evictionRetry {
-				lastTried[pod.Name] = time.Now()
-				if err := t.evict(ctx, pod, version); err != nil {
-					return false, err
+	// lastTried has the pods that the cordon found on the node.
+	var lastTried map[string]time.Time
+	var replicas int
+	return t.await(ctx, ErrDrainExpired, func(pods []corev1.Pod) (progress, error) {
+		if lastTried == nil {
+			lastTried, replicas = map[string]time.Time{}, len(pods)
+			for _, pod := range pods {
+				if pod.Spec.NodeName == node {
+					lastTried[identity(pod)] = time.Time{}
 				}
 			}
 		}
-		return len(pods) == 0, nil
+		next, placedElsewhere := finished, 0
+		for _, pod := range pods {
+			tried, toEvict := lastTried[identity(pod)]
+			switch {
+			case !toEvict && pod.Spec.NodeName != "":
+				placedElsewhere++
+			case !toEvict:
+			case pod.DeletionTimestamp != nil:
+				next = max(next, onChange)
+			case time.Since(tried) < evictionRetry:
+				next = soon
+			default:
+				lastTried[identity(pod)], next = time.Now(), soon
+				if err := t.evict(ctx, pod, version); err != nil {
+					return next, err
+				}
+			}
+		}
+		if next == onChange && placedElsewhere >= replicas {
+			return next, uncordon()
+		}
+		return next, nil
 	})
 }
 

@@ -18,12 +18,17 @@ var ErrUnsettled = errors.New("the workload did not settle by its deadline")
 // budget, and no old pod remains; or with ErrUnsettled at the deadline of ctx.
 func (t Target) AwaitSettled(ctx context.Context) error {
 	var pending string
-	err := poll(ctx, ErrUnsettled, func(ctx context.Context) (bool, error) {
-		found, err := t.pending(ctx)
-		if err == nil {
+	err := t.await(ctx, ErrUnsettled, func(pods []corev1.Pod) (progress, error) {
+		if found := pendingPod(pods); found != "" {
 			pending = found
+			return onChange, nil
 		}
-		return found == "", err
+		found, err := t.pendingController(ctx, len(pods))
+		if err != nil || found == "" {
+			return finished, err
+		}
+		pending = found
+		return soon, nil
 	})
 	if errors.Is(err, ErrUnsettled) {
 		return fmt.Errorf("%w: %s", err, pending)
@@ -31,25 +36,26 @@ func (t Target) AwaitSettled(ctx context.Context) error {
 	return err
 }
 
-// pending returns what is still awaited, or "".
-func (t Target) pending(ctx context.Context) (string, error) {
-	pods, err := t.pods(ctx)
-	if err != nil {
-		return "", err
-	}
+// pendingPod returns what is still awaited of the pods, or "".
+func pendingPod(pods []corev1.Pod) string {
 	for _, pod := range pods {
 		if pod.DeletionTimestamp != nil {
-			return fmt.Sprintf("pod %s is still terminating", pod.Name), nil
+			return fmt.Sprintf("pod %s is still terminating", pod.Name)
 		}
 		if reason := notReady(pod); reason != "" {
-			return fmt.Sprintf("pod %s is not ready (%s)", pod.Name, reason), nil
+			return fmt.Sprintf("pod %s is not ready (%s)", pod.Name, reason)
 		}
 	}
+	return ""
+}
+
+// pendingController returns what is still awaited of the controller and the budgets, or "".
+func (t Target) pendingController(ctx context.Context, pods int) (string, error) {
 	c, err := t.controller(ctx)
 	if err != nil {
 		return "", err
 	}
-	if c.observed < c.GetGeneration() || len(pods) != int(c.want) || c.current != c.want || c.updated != c.want || c.available != c.want {
+	if c.observed < c.GetGeneration() || pods != int(c.want) || c.current != c.want || c.updated != c.want || c.available != c.want {
 		return fmt.Sprintf("%d of %d replicas are updated and %d available", c.updated, c.want, c.available), nil
 	}
 	budgets, err := t.Client.PolicyV1().PodDisruptionBudgets(t.Namespace).List(ctx, metav1.ListOptions{})

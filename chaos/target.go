@@ -51,6 +51,7 @@ var injectors = map[history.FaultKind]func(Target, context.Context, Step) error{
 
 // Inject causes the fault, and returns once the API has confirmed it. A drain
 // returns when its pods have gone, or with ErrDrainExpired at the deadline of ctx.
+// It uncordons its node before that if their replacements have been placed.
 func (t Target) Inject(ctx context.Context, step Step) error {
 	inject, ok := injectors[step.Kind]
 	if !ok {
@@ -66,28 +67,25 @@ func (t Target) note(event history.Event) {
 	}
 }
 
-// pods returns the target's pods, oldest first.
-func (t Target) pods(ctx context.Context) ([]corev1.Pod, error) {
+func (t Target) listPods(ctx context.Context) (*corev1.PodList, error) {
 	if t.Namespace == "" || t.Selector == "" {
 		return nil, errors.New("a target needs a namespace and a selector")
 	}
-	list, err := t.Client.CoreV1().Pods(t.Namespace).List(ctx, metav1.ListOptions{LabelSelector: t.Selector})
-	if err != nil {
-		return nil, err
-	}
-	slices.SortFunc(list.Items, func(a, b corev1.Pod) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Spec.NodeName, b.Spec.NodeName), cmp.Compare(a.Name, b.Name))
-	})
-	return list.Items, nil
+	return t.Client.CoreV1().Pods(t.Namespace).List(ctx, metav1.ListOptions{LabelSelector: t.Selector})
+}
+
+func olderFirst(a, b corev1.Pod) int {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Spec.NodeName, b.Spec.NodeName), cmp.Compare(a.Name, b.Name))
 }
 
 // victim picks by rank, as pod names differ between runs.
 func (t Target) victim(ctx context.Context, step Step) (corev1.Pod, error) {
-	pods, err := t.pods(ctx)
+	list, err := t.listPods(ctx)
 	if err != nil {
 		return corev1.Pod{}, err
 	}
-	pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil || pod.Spec.NodeName == "" })
+	slices.SortFunc(list.Items, olderFirst)
+	pods := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil || pod.Spec.NodeName == "" })
 	if len(pods) == 0 {
 		return corev1.Pod{}, errors.New("there is no running pod to disrupt")
 	}

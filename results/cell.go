@@ -30,12 +30,14 @@ func ReadCell(path string) (Cell, error) {
 	diagnosis := diagnose.New(r.life)
 	tallies := map[history.Mode]*tally{}
 	for _, mode := range history.Modes() {
-		tallies[mode] = &tally{outcomes: map[string]int64{}}
+		tallies[mode] = newTally(cell.Conditions.Rate, r.life)
 	}
 	var control Counts
+	course := &drift{record: r}
 	err = reread(path, history.Visitor{Request: func(request history.Request) {
 		cell.add(request)
 		tallies[request.Mode].add(request)
+		course.add(request)
 		cause, fault := diagnosis.Explain(request), r.life.FaultAt(request.Done())
 		// A request that hangs into the first fault belongs to it only if it has a cause there.
 		if fault == 0 || cause == nil && r.life.FaultAt(request.Sent) == 0 {
@@ -52,10 +54,11 @@ func ReadCell(path string) (Cell, error) {
 		return Cell{}, err
 	}
 	for mode, t := range tallies {
-		cell.Modes[mode] = t.traffic(cell.Conditions.Rate, r.life)
+		cell.Modes[mode] = t.traffic()
 	}
 	occurrences := diagnosis.Occurrences()
 	cell.Findings, cell.Routing, cell.Health = findingsOf(occurrences), routingOf(r.life, occurrences), r.measureHealth()
+	cell.Drift = course.periods()
 	cell.Incomplete = r.end == nil || r.end.Planned == nil
 
 	// A broken measurement is neither a pass nor a failure, so it is asked about first.
@@ -85,7 +88,7 @@ func faultFigures(life *lifecycle.Cell) []Fault {
 	for i, fault := range life.Faults {
 		figures[i] = Fault{
 			Kind: fault.Kind, Failed: map[history.Mode]int64{history.NewConnections: 0, history.ReusedConnections: 0},
-			Drain: between(fault.Cordoned, fault.Uncordoned), Settle: between(fault.Start, fault.Settled),
+			Drain: between(fault.Cordoned, fault.Drained), Settle: between(fault.Start, fault.Settled),
 		}
 	}
 	for _, pod := range life.Pods {

@@ -45,11 +45,13 @@ type Cell struct {
 	Unattributed int64     `json:"unattributed"`
 	Findings     []Finding `json:"findings"`
 
-	Modes      map[history.Mode]Traffic `json:"modes"`
-	PerFault   []Fault                  `json:"perFault"`
-	Routing    Routing                  `json:"routing"`
-	Health     Health                   `json:"health"`
-	Conditions history.Conditions       `json:"conditions"`
+	Modes    map[history.Mode]Traffic `json:"modes"`
+	PerFault []Fault                  `json:"perFault"`
+	// Drift is set for a cell of ten minutes or more.
+	Drift      []Period           `json:"drift,omitempty"`
+	Routing    Routing            `json:"routing"`
+	Health     Health             `json:"health"`
+	Conditions history.Conditions `json:"conditions"`
 
 	// History is the file that the cell was read from, if it has one.
 	History string `json:"-"`
@@ -88,7 +90,7 @@ type Fault struct {
 	Pods int `json:"pods"`
 	// Terminate is the longest that a pod took from its deletion to the exit of its last process.
 	Terminate *Seconds `json:"terminateSeconds,omitempty"`
-	// Drain is how long the node was cordoned.
+	// Drain is from the cordon until the pods had left the node.
 	Drain *Seconds `json:"drainSeconds,omitempty"`
 	// Settle is from the fault's start until the workload was whole again.
 	Settle *Seconds `json:"settleSeconds,omitempty"`
@@ -171,6 +173,9 @@ func (c Cell) Terminate() *Seconds { return c.mean(func(f Fault) *Seconds { retu
 
 // Drain returns the mean time of the drains, or nil if there was none.
 func (c Cell) Drain() *Seconds { return c.mean(func(f Fault) *Seconds { return f.Drain }) }
+
+// Settle returns the mean time to settle, or nil if no fault settled.
+func (c Cell) Settle() *Seconds { return c.mean(func(f Fault) *Seconds { return f.Settle }) }
 
 func (c Cell) mean(of func(Fault) *Seconds) *Seconds {
 	var sum, count Seconds

@@ -97,6 +97,9 @@ func readPlanned(dir string, run history.Run, id history.CellID) (Cell, error) {
 			cell = unmeasured(id, Invalid, "it was not run, or its history is missing")
 			cell.Incomplete = true
 		}
+		if reason := run.Unwritten[id.String()]; reason != "" {
+			cell.Reasons = []string{reason}
+		}
 		return cell, nil
 	}
 	return cell, err

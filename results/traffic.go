@@ -1,8 +1,6 @@
 package results
 
 import (
-	"slices"
-
 	"kindsoak/results/history"
 	"kindsoak/results/internal/lifecycle"
 )
@@ -24,9 +22,20 @@ func (c *Counts) add(request history.Request) {
 // tally gathers one connection mode's requests.
 type tally struct {
 	Counts
-	outcomes map[string]int64
-	failures []history.Micros
+	rate     int
+	life     *lifecycle.Cell
+	outcomes map[history.Outcome]int64
+	failures lifecycle.Sorter[history.Micros]
 	latency  lifecycle.Histogram
+	// outage is the latest one.
+	outage        lifecycle.Span
+	longestOutage history.Micros
+}
+
+func newTally(rate int, life *lifecycle.Cell) *tally {
+	t := &tally{rate: rate, life: life, outcomes: map[history.Outcome]int64{}, outage: lifecycle.Span{To: -lifecycle.Never}}
+	t.failures = lifecycle.Sorter[history.Micros]{At: func(sent *history.Micros) history.Micros { return *sent }, Emit: t.extendOutage}
+	return t
 }
 
 func (t *tally) add(request history.Request) {
@@ -35,30 +44,34 @@ func (t *tally) add(request history.Request) {
 		t.latency.Add(request.Latency)
 		return
 	}
-	t.outcomes[request.Outcome.String()]++
-	t.failures = append(t.failures, request.Sent)
+	t.outcomes[request.Outcome]++
+	t.failures.Add(request.Sent)
 }
 
-func (t *tally) traffic(rate int, life *lifecycle.Cell) Traffic {
+func (t *tally) extendOutage(sent history.Micros) {
+	interval := history.Second / history.Micros(max(1, t.rate))
+	if sent-t.outage.To > outageGap*interval+interval/2 || t.life.FaultAt(sent) != t.life.FaultAt(t.outage.To) {
+		t.outage.From = sent
+	}
+	t.outage.To = max(t.outage.To, sent)
+	t.longestOutage = max(t.longestOutage, sent-t.outage.From+interval)
+}
+
+func (t *tally) traffic() Traffic {
 	traffic := Traffic{
-		Counts: t.Counts, Outcomes: t.outcomes,
+		Counts: t.Counts, Outcomes: map[string]int64{},
 		LatencyP50: secondsOf(t.latency.Quantile(0.5)), LatencyP99: secondsOf(t.latency.Quantile(0.99)),
 	}
-	if t.Failed == 0 || rate <= 0 {
+	for outcome, count := range t.outcomes {
+		traffic.Outcomes[outcome.String()] = count
+	}
+	if t.Failed == 0 || t.rate <= 0 {
 		return traffic
 	}
-	traffic.ErrorRate = float64(t.Failed) / float64(t.Requests)
-	if faults := len(life.Faults); faults > 0 {
-		traffic.LostPerFault = Seconds(t.Failed) / Seconds(rate*faults)
-	}
-	interval := history.Second / history.Micros(rate)
-	slices.Sort(t.failures)
-	began := t.failures[0]
-	for i, sent := range t.failures {
-		if i > 0 && (sent-t.failures[i-1] > outageGap*interval+interval/2 || life.FaultAt(sent) != life.FaultAt(t.failures[i-1])) {
-			began = sent
-		}
-		traffic.LongestOutage = max(traffic.LongestOutage, secondsOf(sent-began+interval))
+	t.failures.Finish()
+	traffic.ErrorRate, traffic.LongestOutage = float64(t.Failed)/float64(t.Requests), secondsOf(t.longestOutage)
+	if faults := len(t.life.Faults); faults > 0 {
+		traffic.LostPerFault = Seconds(t.Failed) / Seconds(t.rate*faults)
 	}
 	return traffic
 }

@@ -30,7 +30,8 @@ type page struct {
 	Verdict, Headline, Replay string
 	Notes                     []string
 	Matrix                    matrix
-	Comparison                table
+	Comparison, Drift         table
+	DriftNotes                []string
 	Cells                     []pageCell
 }
 
@@ -50,6 +51,11 @@ func writeHTML(w io.Writer, s Subject) error {
 	}
 	if s.Run != nil {
 		p.Matrix, p.Replay = matrixOf(s.Run.Cells), replayCommand(s.Run)
+		drift := driftPart(s.Run.Cells)
+		p.Drift = drift.table
+		for _, n := range drift.notes {
+			p.DriftNotes = append(p.DriftNotes, n.text)
+		}
 		for _, cell := range s.Run.Cells {
 			drawn, err := drawCell(cell, len(s.Run.Cells))
 			if err != nil {

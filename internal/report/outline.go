@@ -42,6 +42,9 @@ func outline(s Subject) document {
 		if m := matrixOf(s.Run.Cells); len(m.Versions) > 1 {
 			d.parts = append(d.parts, part{title: "Seconds of traffic lost a fault, by version (* marks a change of behaviour)", table: m.table(), notes: notesOf(m.Changes)})
 		}
+		if drift := driftPart(s.Run.Cells); drift.table != nil {
+			d.parts = append(d.parts, drift)
+		}
 		if len(s.Run.Problems) > 0 && s.Comparison == nil {
 			d.parts = append(d.parts, part{title: "Problems", notes: notesOf(s.Run.Problems)})
 		}

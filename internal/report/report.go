@@ -65,7 +65,7 @@ func Write(w io.Writer, format Format, s Subject) error {
 		if s.Run == nil {
 			return writeJSON(w, s.Comparison)
 		}
-		judged := runJSON{*s.Run, s.Comparison}
+		judged := runJSON{*s.Run, s.Comparison, driftOf(s.Run.Cells)}
 		judged.Verdict = s.Verdict()
 		return writeJSON(w, judged)
 	case JUnit:
@@ -98,6 +98,7 @@ func Timeline(w io.Writer, format Format, t results.Timeline) error {
 type runJSON struct {
 	results.Report
 	Comparison *compare.Comparison `json:"comparison,omitempty"`
+	Drift      *compare.Comparison `json:"drift,omitempty"`
 }
 
 func writeJSON[T runJSON | *compare.Comparison | results.Timeline | lint.Report | tune.Result](w io.Writer, value T) error {

@@ -90,8 +90,12 @@ type Conditions struct {
 	CellsSharing  int    `json:"cellsSharing"`
 	FaultMix      string `json:"faultMix"`
 	FaultGap      string `json:"faultGap"`
-	CPUs          int    `json:"cpus"`
-	NodeImage     string `json:"nodeImage"`
+	// FaultSpacing is empty for the default of 700ms.
+	FaultSpacing string `json:"faultSpacing,omitempty"`
+	CPUs         int    `json:"cpus"`
+	// CrowdedBy is the number of clusters that ran at once, if that was more than the machine has room for.
+	CrowdedBy int    `json:"crowdedBy,omitempty"`
+	NodeImage string `json:"nodeImage"`
 }
 
 // Loss says whether a cell is expected to lose requests.

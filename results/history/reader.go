@@ -47,6 +47,7 @@ func decode(compressed io.Reader, visit Visitor) error {
 	defer plain.Close()
 	lines := bufio.NewReaderSize(plain, maxLineBytes)
 	ended := false
+	var batches batchScanner
 	for number := 1; ; number++ {
 		line, err := lines.ReadSlice('\n')
 		switch {
@@ -63,7 +64,10 @@ func decode(compressed io.Reader, visit Visitor) error {
 			}
 		}
 		var r record
-		if err = json.Unmarshal(line, &r); err == nil {
+		if r.Requests = batches.scan(line); r.Requests == nil {
+			r, err = decodeRecord(line)
+		}
+		if err == nil {
 			err = r.deliver(visit)
 		}
 		if err != nil {
@@ -71,6 +75,11 @@ func decode(compressed io.Reader, visit Visitor) error {
 		}
 		ended = r.End != nil
 	}
+}
+
+func decodeRecord(line []byte) (r record, err error) {
+	err = json.Unmarshal(line, &r)
+	return r, err
 }
 
 // checkHeader reads the version alone, since the rest may have another shape in a newer format.
@@ -106,14 +115,14 @@ func (r record) deliver(visit Visitor) error {
 	case r.End != nil:
 		call(visit.End, *r.End)
 	case r.Requests != nil:
-		return r.Requests.each(func(request Request) { call(visit.Request, request) })
+		return r.Requests.each(visit.Request)
 	default:
 		return errors.New("unknown record")
 	}
 	return nil
 }
 
-func call[T Header | Event | Health | End | Request](visit func(T), value T) {
+func call[T Header | Event | Health | End](visit func(T), value T) {
 	if visit != nil {
 		visit(value)
 	}

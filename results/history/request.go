@@ -150,7 +150,9 @@ func (b *batch) each(visit func(Request)) error {
 		if min(routed, cut, answered) < 0 || max(routed, cut, answered) >= len(b.Names) {
 			return errors.New("a request refers to a name that its batch lacks")
 		}
-		sent += b.Sent[i]
+		if sent += b.Sent[i]; visit == nil {
+			continue
+		}
 		visit(Request{
 			Mode: b.Mode, Sent: sent, Latency: b.Latency[i], Lag: b.Lag[i], Outcome: b.Outcome[i],
 			Connection: Connection(b.Connection[i]), Replays: uint8(b.Replays[i]),

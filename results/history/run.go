@@ -25,6 +25,10 @@ type Run struct {
 	Shards int `json:"shards,omitempty"`
 	// Cells are all those planned, whether or not they were reached.
 	Cells []CellID `json:"cells"`
+	// Settings is a digest of what the suite said, which a resumed run must match.
+	Settings string `json:"settings,omitempty"`
+	// Unwritten has the reason for each history that could not be written whole, under its cell's name.
+	Unwritten map[string]string `json:"unwritten,omitempty"`
 	// Closed is set once nothing more will be written. Without it, a truncated history is a killed run's.
 	Closed bool `json:"closed"`
 }

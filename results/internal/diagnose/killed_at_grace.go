@@ -17,9 +17,9 @@ var killedAtGrace = &Rule{
 			}
 			evidence := fmt.Sprintf("container %s outlasted its stop signal by %s, and was killed %s after deletion",
 				process.Name, since(process.Signalled, process.Killed), since(pod.Deleted, process.Killed))
-			if number := c.FaultAt(pod.Deleted); number > 0 && c.Faults[number-1].Uncordoned != never {
+			if number := c.FaultAt(pod.Deleted); number > 0 && c.Faults[number-1].Drained != never {
 				drain := c.Faults[number-1]
-				evidence += fmt.Sprintf("; the drain took %s", since(drain.Cordoned, drain.Uncordoned))
+				evidence += fmt.Sprintf("; the drain took %s", since(drain.Cordoned, drain.Drained))
 			}
 			found(pod, process.Killed, evidence)
 		}

@@ -43,7 +43,7 @@ func awaitedByRouter(c *lifecycle.Cell, r history.Request) *lifecycle.Pod {
 	if c.Route != history.Router || !hungUp || r.Latency < skew || r.Outcome.Failed() && r.RoutedTo != "" {
 		return nil
 	}
-	for _, pod := range c.Pods {
+	for _, pod := range c.PodsAround(r.Sent) {
 		if pod.InRouter.Holds(r.Sent) && pod.Deleted <= r.Sent && pod.Exited() <= r.Sent+skew {
 			return pod
 		}
@@ -55,7 +55,7 @@ func awaitedByRouter(c *lifecycle.Cell, r history.Request) *lifecycle.Pod {
 // for the request and a balancer cannot be expected to have noticed.
 func lastListedOn(c *lifecycle.Cell, node string, r history.Request) *lifecycle.Pod {
 	var last *lifecycle.Pod
-	for _, pod := range c.Pods {
+	for _, pod := range c.PodsAround(r.Sent) {
 		switch left := pod.Listed.End(); {
 		case pod.Node != node:
 		case pod.Listed.Holds(r.Sent-c.RouteLag) && pod.Listed.Holds(r.Sent+skew):

@@ -6,7 +6,10 @@ import (
 	"kindsoak/results/history"
 )
 
-const bucketsPerDoubling = 16
+const (
+	bucketBits         = 5
+	bucketsPerDoubling = 1 << bucketBits
+)
 
 // Histogram gives quantiles of lengths of time to within 5%, in constant memory.
 type Histogram struct {
@@ -15,9 +18,16 @@ type Histogram struct {
 	Max    history.Micros
 }
 
+const mantissaBits = 52
+
+// bucketOf takes a float's exponent and the first bits after it, which is far quicker than a logarithm.
+func bucketOf(length float64) int {
+	return int(math.Float64bits(length) >> (mantissaBits - bucketBits))
+}
+
 // Add counts a length.
 func (h *Histogram) Add(length history.Micros) {
-	h.counts[min(len(h.counts)-1, int(math.Log2(float64(max(1, length)))*bucketsPerDoubling))]++
+	h.counts[min(len(h.counts)-1, bucketOf(float64(max(1, length)))-bucketOf(1))]++
 	h.total++
 	h.Max = max(h.Max, length)
 }
@@ -27,7 +37,7 @@ func (h *Histogram) Quantile(q float64) history.Micros {
 	left := int64(math.Ceil(q * float64(h.total)))
 	for bucket, count := range &h.counts {
 		if left -= count; left <= 0 {
-			return min(h.Max, history.Micros(math.Exp2(float64(bucket+1)/bucketsPerDoubling)))
+			return min(h.Max, history.Micros(math.Float64frombits(uint64(bucketOf(1)+bucket+1)<<(mantissaBits-bucketBits))))
 		}
 	}
 	return h.Max

@@ -21,45 +21,47 @@ type Cell struct {
 	Reloads []history.Micros
 	// Outages are when the Service had no ready endpoint.
 	Outages Spans
-	// Latency is that of the requests that succeeded.
-	Latency Histogram
 
 	byName map[string]*Pod
-	events []history.Event
+	events Sorter[history.Event]
+	// listed has the pods that are ready endpoints, as of the last event applied.
+	listed map[*Pod]bool
+	eras   []era
 }
 
 // Fault is one fault. It lasts until the next one starts.
 type Fault struct {
 	// Number counts from 1.
-	Number               int
-	Kind                 history.FaultKind
-	Node                 string
-	Start, Settled       history.Micros
-	Cordoned, Uncordoned history.Micros
+	Number         int
+	Kind           history.FaultKind
+	Node           string
+	Start, Settled history.Micros
+	// Drained is when a drain was over. Its cordon may have been lifted earlier.
+	Cordoned, Drained history.Micros
 	// DrainExpired and SettleExpired are the events, if the fault ran into its deadline.
 	DrainExpired, SettleExpired *history.Event
 	// Refusals are those of the pods that never were evicted.
 	Refusals []history.Event
 }
 
-// New returns an empty Cell. Give it every event and request, in any order, and then call Finish.
+// New returns an empty Cell. Give it every event and request, roughly in the order of time, and then call Finish.
 func New(route history.Route, routeLag history.Micros) *Cell {
-	return &Cell{Route: route, RouteLag: routeLag, byName: map[string]*Pod{}}
+	c := &Cell{Route: route, RouteLag: routeLag, byName: map[string]*Pod{}, listed: map[*Pod]bool{}}
+	c.events = Sorter[history.Event]{At: func(event *history.Event) history.Micros { return event.At }, Emit: c.apply}
+	c.Outages.set(true, -Never)
+	return c
 }
 
 // Event adds an event.
 func (c *Cell) Event(event history.Event) {
 	if event.Source != history.FromTarget && event.Kind != history.KubernetesEvent {
-		c.events = append(c.events, event)
+		c.events.Add(event)
 	}
 }
 
 // Request adds a request.
 func (c *Cell) Request(request history.Request) {
 	served := !request.Outcome.Failed()
-	if served {
-		c.Latency.Add(request.Latency)
-	}
 	if _, onlyNode := request.RoutedTo.Node(); onlyNode || request.RoutedTo == "" {
 		return
 	}
@@ -84,39 +86,40 @@ func (c *Cell) Chose(request history.Request) bool {
 	return c.Route == history.Router || request.Connection != history.Reused
 }
 
-// Finish puts the events in order, and derives the rest from them.
+// Finish derives what needs the whole of the history.
 func (c *Cell) Finish() {
-	slices.SortStableFunc(c.events, func(a, b history.Event) int { return cmp.Compare(a.At, b.At) })
-	listed := map[*Pod]bool{}
-	c.Outages.set(true, -Never)
-	for _, event := range c.events {
-		switch {
-		case event.Source == history.FromHarness:
-			c.applyToFault(event)
-		case event.Source == history.FromProxy && event.Pod != "":
-			c.Reloads = append(c.Reloads, event.At)
-			c.pod(event.Pod).InRouter.set(event.Kind == history.RouteAdded, event.At)
-		case event.Pod != "":
-			pod := c.pod(event.Pod)
-			if c.applyToPod(pod, event); pod.Listed.Holds(event.At) {
-				listed[pod] = true
-			} else {
-				delete(listed, pod)
-			}
-			c.Outages.set(len(listed) == 0, event.At)
-		}
-	}
-	c.events = nil
+	c.events.Finish()
 	for _, pod := range c.Pods {
 		pod.backdateDeletion()
+	}
+	c.divideIntoEras()
+}
+
+func (c *Cell) apply(event history.Event) {
+	switch {
+	case event.Source == history.FromHarness:
+		c.applyToFault(event)
+	case event.Source == history.FromProxy && event.Pod != "":
+		c.Reloads = append(c.Reloads, event.At)
+		c.pod(event.Pod).InRouter.set(event.Kind == history.RouteAdded, event.At)
+	case event.Pod != "":
+		pod := c.pod(event.Pod)
+		if c.applyToPod(pod, event); pod.Listed.Holds(event.At) {
+			c.listed[pod] = true
+		} else {
+			delete(c.listed, pod)
+		}
+		c.Outages.set(len(c.listed) == 0, event.At)
 	}
 }
 
 func (c *Cell) pod(name string) *Pod {
-	if c.byName[name] == nil {
-		c.byName[name] = newPod(name)
+	pod := c.byName[name]
+	if pod == nil {
+		pod = newPod(name)
+		c.byName[name] = pod
 	}
-	return c.byName[name]
+	return pod
 }
 
 func (c *Cell) applyToPod(pod *Pod, event history.Event) {
@@ -148,7 +151,7 @@ func (c *Cell) applyToPod(pod *Pod, event history.Event) {
 func (c *Cell) applyToFault(event history.Event) {
 	if event.Kind == history.FaultStart {
 		c.Faults = append(c.Faults, &Fault{
-			Number: len(c.Faults) + 1, Kind: event.Fault, Start: event.At, Settled: Never, Cordoned: Never, Uncordoned: Never,
+			Number: len(c.Faults) + 1, Kind: event.Fault, Start: event.At, Settled: Never, Cordoned: Never, Drained: Never,
 		})
 	}
 	if len(c.Faults) == 0 {
@@ -163,11 +166,15 @@ func (c *Cell) applyToFault(event history.Event) {
 	case history.Cordoned:
 		fault.Cordoned, fault.Node = event.At, event.Node
 	case history.Uncordoned:
-		fault.Uncordoned = event.At
+		fault.Drained = event.At
+	case history.FaultInjected:
+		if fault.Cordoned != Never {
+			fault.Drained = event.At
+		}
 	case history.DrainExpired:
-		fault.DrainExpired = &event
+		fault.DrainExpired, fault.Drained = new(event), event.At
 	case history.SettleExpired:
-		fault.SettleExpired = cmp.Or(fault.SettleExpired, &event)
+		fault.SettleExpired = cmp.Or(fault.SettleExpired, new(event))
 	case history.EvictionRefused:
 		fault.Refusals = append(fault.Refusals, event)
 	case history.Evicted:

@@ -188,6 +188,6 @@ func (p *Process) apply(event history.Event) {
 	case event.Passed:
 		p.FailedProbe = nil
 	default:
-		p.FailedProbe = &event
+		p.FailedProbe = new(event)
 	}
 }

@@ -1,0 +1,68 @@
+package chaos_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"slices"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"kindsoak/chaos"
+	"kindsoak/results/history"
+)
+
+func TestADrainFollowsItsWatchAndUncordonsOnceTheReplacementIsPlaced(t *testing.T) {
+	pod := func(name, node, more string) string {
+		return fmt.Sprintf(`{"kind":"Pod","apiVersion":"v1","metadata":{"name":%q,"namespace":"n"%s},"spec":{"nodeName":%q}}`, name, more, node)
+	}
+	const terminating = `,"deletionTimestamp":"2026-01-01T00:00:00Z"`
+	// The pods change as each of the drain's steps is noted, and no list ever shows it.
+	changes := make(chan string, 9)
+	change := func(kind, pod string) { changes <- fmt.Sprintf(`{"type":%q,"object":%s}`, kind, pod) }
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		for r.URL.Query().Has("watch") {
+			_ = http.NewResponseController(w).Flush()
+			select {
+			case line := <-changes:
+				_, _ = fmt.Fprintln(w, line)
+			case <-r.Context().Done():
+				return
+			}
+		}
+		_, _ = fmt.Fprint(w, map[string]string{
+			"v1":     `{"kind":"APIResourceList","apiVersion":"v1","resources":[{"name":"pods/eviction","group":"policy","version":"v1"}]}`,
+			"pods":   `{"items":[` + pod("a", "node-1", "") + "," + pod("b", "node-2", "") + `]}`,
+			"node-1": "{}", "eviction": "{}",
+		}[path.Base(r.URL.Path)])
+	}))
+	defer server.Close()
+
+	var noted []history.Kind
+	target := chaos.Target{Client: kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL, QPS: -1}), Namespace: "n", Selector: "app=x", Note: func(event history.Event) {
+		switch noted = append(noted, event.Kind); event.Kind {
+		case history.Evicted:
+			change("MODIFIED", pod("a", "node-1", terminating))
+			change("ADDED", pod("c", "", ""))
+			change("MODIFIED", pod("c", "node-2", ""))
+		case history.Uncordoned:
+			if len(changes) > 0 {
+				t.Error("the node was uncordoned before the replacement had another")
+			}
+			change("ADDED", pod("newcomer", "node-1", ""))
+			change("DELETED", pod("a", "node-1", terminating))
+		default:
+		}
+	}}
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	defer cancel()
+	if err := target.Inject(ctx, chaos.Step{Kind: history.Drain}); err != nil || !slices.Equal(noted, []history.Kind{history.Cordoned, history.Evicted, history.Uncordoned}) {
+		t.Errorf("got %v, %v", noted, err)
+	}
+}

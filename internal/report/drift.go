@@ -1,0 +1,70 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"kindsoak/results"
+	"kindsoak/results/baseline"
+	"kindsoak/results/compare"
+	"kindsoak/results/history"
+)
+
+const driftTitle = "Drift, by quarter of each cell's time"
+
+// driftOf compares the last period of each long and sound cell with its first. It returns nil if there is no such cell.
+func driftOf(cells []results.Cell) *compare.Comparison {
+	var first, last results.Report
+	for _, cell := range cells {
+		if len(cell.Drift) > 0 && cell.Verdict != results.Invalid {
+			early, late := cell.Drift[0], cell.Drift[len(cell.Drift)-1]
+			if early.Faults > 0 && late.Faults > 0 {
+				first.Cells, last.Cells = append(first.Cells, cell.During(early)), append(last.Cells, cell.During(late))
+			}
+		}
+	}
+	if len(first.Cells) == 0 {
+		return nil
+	}
+	return new(compare.Sets(baseline.Of(first), baseline.Of(last)))
+}
+
+// driftPart has no table if no cell is long enough.
+func driftPart(cells []results.Cell) part {
+	if !slices.ContainsFunc(cells, func(cell results.Cell) bool { return len(cell.Drift) > 0 }) {
+		return part{}
+	}
+	p := part{title: driftTitle, table: table{{"CELL", "MINUTES", "FAULTS", "LOST/FAULT NEW", "REUSED", "LATENCY P50", "P99", "TERMINATE", "SETTLE", "CPU"}}}
+	for _, cell := range cells {
+		name := cell.String()
+		for _, period := range cell.Drift {
+			during := cell.During(period)
+			p.table = append(p.table, []string{
+				name, fmt.Sprintf("%.0f-%.0f", period.From/60, period.To/60), strconv.Itoa(period.Faults),
+				seconds(new(during.Modes[history.NewConnections].LostPerFault)), seconds(new(during.Modes[history.ReusedConnections].LostPerFault)),
+				fmt.Sprintf("%.0f ms", 1000*period.LatencyP50), fmt.Sprintf("%.0f ms", 1000*period.LatencyP99),
+				seconds(during.Terminate()), seconds(during.Settle()), fmt.Sprintf("%d%%", period.BusyPercent),
+			})
+			name = ""
+		}
+	}
+	if drift := driftOf(cells); drift != nil {
+		p.notes = driftNotes(drift)
+	}
+	return p
+}
+
+func driftNotes(drift *compare.Comparison) []note {
+	var verdicts []compare.Verdict
+	var changes []string
+	for _, cell := range drift.Cells {
+		verdicts = append(verdicts, cell.Verdict)
+		for _, m := range cell.Metrics {
+			if row := metricRow(m); m.Name != compare.ErrorRate && (m.Verdict == compare.Regressed || m.Verdict == compare.Improved) {
+				changes = append(changes, fmt.Sprintf("%s: %s went from %s to %s", cell.CellID, row[1], row[2], row[3]))
+			}
+		}
+	}
+	return notesOf(append([]string{"the last quarter against the first: " + tally(verdicts)}, changes...))
+}
