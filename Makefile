@@ -5,7 +5,10 @@ ARGS ?=
 RUN_FLAGS = $(if $(K8S),--k8s $(K8S)) $(if $(DURATION),--duration $(DURATION)) $(ARGS)
 export BASELINE
 
-.PHONY: soak compare test unit browser-test lint build engine nightly nightly-jobs nightly-job nightly-report nightly-record
+# The benchmarks to run, as for `go test -bench`. Soak takes 45 minutes, or DURATION.
+BENCH ?= Generator|Histories|ClusterStart|FirstRequest|Faults
+
+.PHONY: soak bench release compare test unit browser-test lint build engine nightly nightly-jobs nightly-job nightly-report nightly-record
 # Compiling beside a measurement would spoil it.
 .NOTPARALLEL:
 
@@ -22,12 +25,26 @@ compare: engine build
 # -p 1 keeps a package from being compiled while another measures.
 test: unit engine
 	go test -count=1 -p 1 -timeout 30m -v ./e2e/...
+	examples/module/run.sh
 
 unit:
 	go test -race -short ./...
 
 browser-test:
 	go test -count=1 -tags browser -run Browser ./internal/report
+
+bench: engine build bin/kind bin/vegeta
+	go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 ./bench $(if $(DURATION),-soak $(DURATION)) $(ARGS)
+
+# The commands that the benchmarks compare with, at the versions that are linked in.
+bin/kind: MODULE = sigs.k8s.io/kind
+bin/vegeta: MODULE = github.com/tsenart/vegeta/v12
+bin/kind bin/vegeta: go.mod
+	CGO_ENABLED=0 GOBIN=$(CURDIR)/bin go install $(MODULE)@$$(go list -m -f '{{.Version}}' $(MODULE))
+	@touch $@
+
+release:
+	hack/release.sh
 
 lint:
 	go vet -tags browser ./...

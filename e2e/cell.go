@@ -14,12 +14,16 @@ import (
 	"kindsoak/internal/deploy"
 	"kindsoak/internal/load"
 	"kindsoak/internal/observe"
+	"kindsoak/internal/suite"
 	"kindsoak/results/history"
 	"kindsoak/workloads"
 )
 
-// maxClockStep is far below the length of the windows being measured.
-const maxClockStep = 100 * time.Millisecond
+const (
+	// maxClockStep is far below the length of the windows being measured.
+	maxClockStep = 100 * time.Millisecond
+	flushEvery   = 500 * time.Millisecond
+)
 
 // cell measures one workload over one route.
 type cell struct {
@@ -43,11 +47,12 @@ func (c *cell) run(parent context.Context) error {
 	ready := sync.OnceFunc(c.settingUp.Done)
 	defer ready()
 	var err error
-	if c.history, err = history.Create(c.options.Out, c.header()); err != nil {
+	if c.history, err = c.folder.create(c.cellPlan, c.header()); err != nil {
 		return err
 	}
 	ctx, abort := context.WithCancelCause(parent)
 	defer abort(nil)
+	go c.keepFlushing(ctx, abort)
 
 	err = c.setUp(ctx, abort)
 	ready()
@@ -65,17 +70,48 @@ func (c *cell) run(parent context.Context) error {
 	case err != nil && parent.Err() != nil:
 		c.note(history.Event{Kind: history.Problem, Detail: "the run was interrupted"})
 	case err != nil:
-		if err = cmp.Or(context.Cause(ctx), err); c.installed != nil && c.faults.Load() == 0 {
-			err = c.installed.Explain(ctx, err)
-		}
+		err = c.explain(parent, cmp.Or(context.Cause(ctx), err))
 		c.note(history.Event{Kind: history.Problem, Detail: err.Error()})
 		first, _, _ := strings.Cut(c.scrub(err.Error()), "\n")
 		c.progress.Say(fmt.Sprintf("%s: %s", c.id, first))
+	case c.finished: // It was only company.
 	default:
 		c.progress.Say(fmt.Sprintf("%s: %d faults, %d of %d requests failed", c.id, c.faults.Load(), c.failed.Load(), c.requests.Load()))
 	}
 	end.At = c.observer.Clock.Now()
 	return c.history.Close(end)
+}
+
+// keepFlushing bounds what a kill can take from the history, and ends the cell if it cannot be written.
+func (c *cell) keepFlushing(ctx context.Context, abort func(error)) {
+	for sleep(ctx, flushEvery) == nil {
+		if err := c.history.Flush(); err != nil {
+			abort(err)
+		}
+	}
+}
+
+// explain looks for what is behind the first sign of trouble.
+func (c *cell) explain(ctx context.Context, err error) error {
+	if errors.Is(err, errBrokenCluster) {
+		return err
+	}
+	if damage := c.checkCluster(ctx); damage != nil {
+		return errors.Join(damage, err)
+	}
+	if c.installed != nil && c.faults.Load() == 0 {
+		return c.installed.Explain(ctx, err)
+	}
+	return err
+}
+
+var errBrokenCluster = errors.New("the cluster broke")
+
+func (c *cell) checkCluster(ctx context.Context) error {
+	if err := c.site.cluster.CheckIntact(ctx); err != nil {
+		return fmt.Errorf("%w: %w", errBrokenCluster, err)
+	}
+	return nil
 }
 
 // checkRig looks for what spoils a measurement without stopping it.
@@ -85,6 +121,9 @@ func (c *cell) checkRig(ctx context.Context) error {
 	}
 	if c.leftCordoned.Load() {
 		return errors.New("a neighbour's drain left a node cordoned")
+	}
+	if err := c.checkCluster(ctx); err != nil {
+		return err
 	}
 	return c.site.cluster.CheckHelpers(ctx, c.namespace)
 }
@@ -107,6 +146,10 @@ func (c *cell) header() history.Header {
 	if c.Load.Protocol != load.HTTP {
 		protocol = c.Load.Protocol
 	}
+	var spacing string
+	if c.cluster.FaultSpacing != suite.DefaultCluster().FaultSpacing {
+		spacing = c.cluster.FaultSpacing.String()
+	}
 	return history.Header{
 		CellID: c.id, Start: c.observer.Clock.Start.UTC(), Expect: c.Expect.On(c.version), RouteLag: history.MicrosOf(c.routeLag()),
 		Conditions: history.Conditions{
@@ -115,7 +158,7 @@ func (c *cell) header() history.Header {
 			FeatureGates: c.cluster.Gates(), RouteSettings: c.Proxies.Describe(c.id.Route),
 			Workers: c.cluster.Workers, Replicas: c.Spec.Replicas, CellsSharing: c.size,
 			FaultMix: c.Faults.Mix.String(), FaultGap: fmt.Sprintf("%s-%s", c.Faults.Gap.Min, c.Faults.Gap.Max),
-			CPUs: c.engine.CPUs, NodeImage: string(c.site.cluster.Spec.Image.Origin),
+			FaultSpacing: spacing, CPUs: c.engine.CPUs, CrowdedBy: c.crowdedBy, NodeImage: string(c.site.cluster.Spec.Image.Origin),
 		},
 	}
 }

@@ -23,7 +23,7 @@ const (
 	journalDelay = 400 * history.Millisecond
 	// quietPatience bounds the wait for a clean stretch, which some applications never give.
 	quietPatience = 30 * time.Second
-	localPoll     = 25 * time.Millisecond
+	localPoll     = 50 * time.Millisecond
 )
 
 // injectAll runs the control window and then the schedule.
@@ -74,8 +74,8 @@ func (c *cell) fault(ctx context.Context, step chaos.Step) (bool, error) {
 }
 
 func (c *cell) inject(ctx context.Context, step chaos.Step) error {
-	endTurn, err := c.takeTurn(ctx, step.Kind)
-	defer endTurn()
+	uncordoned, err := c.turns.take(ctx, step.Kind, c.Spec.Replicas)
+	defer uncordoned()
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,13 @@ func (c *cell) inject(ctx context.Context, step chaos.Step) error {
 	defer cancel()
 	c.faults.Add(1)
 	c.note(history.Event{Kind: history.FaultStart, Fault: step.Kind})
-	switch err := c.target.Inject(bounded, step); {
+	target := c.target
+	target.Note = func(event history.Event) {
+		if c.note(event); event.Kind == history.Uncordoned {
+			uncordoned()
+		}
+	}
+	switch err := target.Inject(bounded, step); {
 	case errors.Is(err, chaos.ErrDrainExpired):
 		c.note(history.Event{Kind: history.DrainExpired})
 	case errors.Is(err, chaos.ErrStillCordoned):

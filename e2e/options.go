@@ -31,8 +31,12 @@ type Options struct {
 	// Shard, from 1 to Shards, selects a part of the cells. Zero for both means all.
 	Shard, Shards int
 
-	// Out is the run's folder, which must be missing or empty.
+	// Out is the run's folder, which must be missing or empty unless Resume is set.
 	Out string
+	// Resume finishes the run in Out. The suite and all options that bear on the cells must be what they were.
+	Resume bool
+	// Parallel is how many versions run at once. Zero means as many as the machine has room for.
+	Parallel int
 	// NodeImage is the user's own node image. "{version}" in it stands for a version such as v1.34.3.
 	NodeImage string
 	// NodeRepository is a mirror of kindest/node.

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,6 +42,8 @@ type cellPlan struct {
 	id history.CellID
 	// unsupported is why the version cannot run the cell, or "".
 	unsupported string
+	// finished is set if an earlier part of the run measured the cell. It may run again, as company for its neighbours.
+	finished bool
 }
 
 // NewPlan reads the suite and checks the options. It starts nothing, and each of its errors is one of input.
@@ -70,6 +70,11 @@ func PlanOf(options Options, s suite.Suite, command ...string) (*Plan, error) {
 		// Whole batches, so that a cell has the same neighbours as in an undivided run.
 		p.batches = p.batches[len(p.batches)*(options.Shard-1)/options.Shards : len(p.batches)*options.Shard/options.Shards]
 	}
+	if options.Resume {
+		if err := p.checkResumable(); err != nil {
+			return nil, err
+		}
+	}
 	return p, nil
 }
 
@@ -85,17 +90,14 @@ func (o Options) check() error {
 		return fmt.Errorf("the seed must be at most %d", uint64(maxSeed))
 	case o.Shard < min(1, o.Shards) || o.Shard > o.Shards || o.Shards < 0 || o.Shards > maxCells:
 		return fmt.Errorf("there is no shard %d/%d: they count from 1, and there are at most %d", o.Shard, o.Shards, maxCells)
+	case o.Parallel < 0:
+		return errors.New("the number of versions that run at once cannot be negative")
 	case o.Out == "":
 		return errors.New("a run needs a folder to write to")
-	}
-	entries, err := os.ReadDir(o.Out)
-	if len(entries) > 0 {
-		return fmt.Errorf("%s is not empty, and a run never overwrites: choose another folder", o.Out)
-	}
-	if errors.Is(err, fs.ErrNotExist) {
+	case o.Resume:
 		return nil
 	}
-	return err
+	return checkEmpty(o.Out)
 }
 
 func (o Options) omits(cell cellPlan) bool {
@@ -148,7 +150,7 @@ func (p *Plan) divide(workloads []suite.Workload) {
 			for _, route := range w.Routes {
 				if slices.Contains(w.Kubernetes, version) {
 					id := history.CellID{Kubernetes: version.String(), Workload: w.Name, Route: route}
-					cells = append(cells, cellPlan{w, id, p.unsupported(w, version)})
+					cells = append(cells, cellPlan{Workload: w, id: id, unsupported: p.unsupported(w, version)})
 				}
 			}
 		}
@@ -182,9 +184,25 @@ func (p *Plan) unsupported(w suite.Workload, version kubeversion.Version) string
 	return reason
 }
 
-// runnable returns the cells that the version supports.
+// runnable returns the cells that the version supports, unless all of those are finished.
 func (b batchPlan) runnable() []cellPlan {
-	return slices.DeleteFunc(slices.Clone(b.cells), func(cell cellPlan) bool { return cell.unsupported != "" })
+	cells := slices.DeleteFunc(slices.Clone(b.cells), func(cell cellPlan) bool { return cell.unsupported != "" })
+	if !slices.ContainsFunc(cells, func(cell cellPlan) bool { return !cell.finished }) {
+		return nil
+	}
+	return cells
+}
+
+// byVersion returns the batches of each version.
+func (p *Plan) byVersion() [][]batchPlan {
+	var versions [][]batchPlan
+	for i, batch := range p.batches {
+		if i == 0 || batch.version != p.batches[i-1].version {
+			versions = append(versions, nil)
+		}
+		versions[len(versions)-1] = append(versions[len(versions)-1], batch)
+	}
+	return versions
 }
 
 // Cells returns the run's cells, in the order in which they run.

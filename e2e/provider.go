@@ -15,6 +15,8 @@ import (
 	"kindsoak/internal/nodeimage"
 	"kindsoak/internal/progress"
 	"kindsoak/internal/suite"
+	"kindsoak/results/history"
+	"kindsoak/workloads"
 )
 
 // Provider gives e2e-framework a cluster of kindsoak's default shape. Unlike
@@ -38,6 +40,29 @@ func (p *Provider) Run(ctx context.Context, plan *Plan) error {
 		return errNoCluster
 	}
 	return plan.run(ctx, p.cluster)
+}
+
+// LoadImages gives the provider's cluster the images that the workloads run, for workloads.Spec.Objects.
+func (p *Provider) LoadImages(ctx context.Context, specs ...workloads.Spec) (workloads.Images, error) {
+	if p.cluster == nil {
+		return workloads.Images{}, errNoCluster
+	}
+	info, err := engine.Ask(ctx)
+	if err != nil {
+		return workloads.Images{}, err
+	}
+	var cells []cellPlan
+	for _, spec := range specs {
+		cells = append(cells, cellPlan{Workload: suite.Workload{Spec: spec}, id: history.CellID{Route: history.Service}})
+	}
+	printer := progress.New(os.Stderr)
+	defer printer.Close()
+	needed, err := gather(ctx, info.Arch(), printer.Say, cells)
+	if err != nil {
+		return workloads.Images{}, err
+	}
+	ready, err := needed.deliver(ctx, p.cluster, info.Arch(), printer.Say)
+	return ready.images, err
 }
 
 // WithVersion sets the version of Kubernetes.

@@ -6,20 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
-	"time"
+	"sync"
 
 	"kindsoak/internal/cluster"
+	"kindsoak/internal/doctor"
 	"kindsoak/internal/engine"
-	"kindsoak/internal/kubeversion"
-	"kindsoak/internal/nodeimage"
 	"kindsoak/internal/progress"
-	"kindsoak/internal/suite"
-	"kindsoak/results"
-	"kindsoak/results/history"
 )
 
 // runner carries out a Plan.
@@ -27,24 +19,30 @@ type runner struct {
 	*Plan
 	engine   engine.Info
 	progress *progress.Printer
+	folder   *folder
 	// lent is a cluster that someone else will delete.
 	lent *cluster.Cluster
+	// crowdedBy is as in history.Conditions.
+	crowdedBy int
 }
 
 // Run measures every cell, and leaves the histories in the plan's folder. A cell
 // that cannot be measured records why, and the others go on. If ctx ends, Run
-// deletes its cluster, leaves a folder that can be reported, and returns the context's error.
+// deletes its clusters, leaves a folder that can be reported, and returns the context's error.
 func (p *Plan) Run(ctx context.Context) error { return p.run(ctx, nil) }
 
 // Series is for kindsoak's own commands. It lends the cluster of the plan's first cell to every plan that do runs.
 func (p *Plan) Series(ctx context.Context, do func(run func(*Plan) error) error) error {
-	info, err := engine.Ask(ctx)
+	r, err := p.newRunner(ctx)
 	if err != nil {
-		return cmp.Or(ctx.Err(), err)
+		return err
 	}
-	r := runner{p, info, progress.New(cmp.Or(p.options.Progress, io.Discard)), nil}
 	defer r.progress.Close()
-	c, err := r.startCluster(ctx, p.batches[0].version)
+	spec, err := r.chooseCluster(ctx, p.batches[0].version)
+	if err != nil {
+		return err
+	}
+	c, err := r.startCluster(ctx, spec)
 	if err != nil {
 		return err
 	}
@@ -52,138 +50,60 @@ func (p *Plan) Series(ctx context.Context, do func(run func(*Plan) error) error)
 	return errors.Join(err, r.release(ctx, c))
 }
 
-func (p *Plan) run(ctx context.Context, lent *cluster.Cluster) error {
+func (p *Plan) newRunner(ctx context.Context) (runner, error) {
 	info, err := engine.Ask(ctx)
 	if err != nil {
-		return cmp.Or(ctx.Err(), err)
+		return runner{}, cmp.Or(ctx.Err(), err)
 	}
-	o := p.options
-	if err := claimFolder(o.Out); err != nil {
+	return runner{Plan: p, engine: info, progress: progress.New(cmp.Or(p.options.Progress, io.Discard))}, nil
+}
+
+func (p *Plan) run(ctx context.Context, lent *cluster.Cluster) (err error) {
+	r, err := p.newRunner(ctx)
+	if err != nil {
 		return err
 	}
-	run := history.Run{Suite: o.suiteName(), Seed: o.Seed, Started: time.Now().UTC(), Replay: p.replay(), Shard: o.Shard, Shards: o.Shards, Cells: p.Cells()}
-	if err := history.WriteRun(o.Out, run); err != nil {
-		return err
-	}
-	r := runner{p, info, progress.New(cmp.Or(o.Progress, io.Discard)), lent}
 	defer r.progress.Close()
-	r.progress.Say(fmt.Sprintf("suite %s: %d cells, seed %d, histories in %s", o.Suite, len(run.Cells), o.Seed, o.Out))
-
-	for left := p.batches; len(left) > 0 && ctx.Err() == nil; {
-		same := slices.DeleteFunc(slices.Clone(left), func(b batchPlan) bool { return b.version != left[0].version })
-		err, left = errors.Join(err, r.runVersion(ctx, same)), left[len(same):]
-	}
-	run.Closed = err == nil // After a full disk, a history that is cut short is not damage.
-	return errors.Join(ctx.Err(), err, history.WriteRun(o.Out, run))
-}
-
-// claimFolder lets only one of two runs that start together have the folder.
-func claimFolder(dir string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if r.folder, err = p.claimFolder(); err != nil {
 		return err
 	}
-	err := os.Mkdir(filepath.Dir(history.Path(dir, history.CellID{})), 0o755)
-	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("another run is writing to %s", dir)
+	defer func() { err = errors.Join(ctx.Err(), err, r.folder.close()) }()
+	o := p.options
+	r.lent = lent
+	r.progress.Say(fmt.Sprintf("suite %s: %d cells, seed %d, histories in %s", o.Suite, len(p.Cells()), o.Seed, o.Out))
+	if o.Resume {
+		if err := r.takeStock(ctx); err != nil {
+			return err
+		}
 	}
-	return err
+	return r.runVersions(ctx)
 }
 
-// runVersion runs batches of one version on one cluster.
-func (r runner) runVersion(ctx context.Context, batches []batchPlan) error {
-	var cells []cellPlan
-	for _, batch := range batches {
-		for _, cell := range batch.cells {
-			if cell.unsupported == "" {
-				cells = append(cells, cell)
-			} else if err := r.recordUnmeasured(cell, nil); err != nil {
-				return err
+func (r runner) runVersions(ctx context.Context) error {
+	versions := r.byVersion()
+	room, limit := doctor.Room(r.engine, r.cluster.Workers+1)
+	lanes := min(cmp.Or(r.options.Parallel, room), len(versions))
+	if lanes > room {
+		r.crowdedBy = lanes
+		r.progress.Say(fmt.Sprintf("warning: running %d clusters at once, where there is %s for %d", lanes, limit, room))
+	} else if lanes > 1 {
+		r.progress.Say(fmt.Sprintf("running %d versions at once", lanes))
+	}
+	// Building an image beside a measurement would spoil it, so all are built first.
+	prepared := make(chan *versionRun, len(versions))
+	for _, batches := range versions {
+		prepared <- r.prepare(ctx, batches)
+	}
+	close(prepared)
+	failures := make([]error, lanes)
+	var running sync.WaitGroup
+	for lane := range lanes {
+		running.Go(func() {
+			for version := range prepared {
+				failures[lane] = errors.Join(failures[lane], version.run(ctx))
 			}
-		}
+		})
 	}
-	if len(cells) == 0 {
-		return nil
-	}
-	site, err := r.prepare(ctx, batches[0].version, cells)
-	if err != nil && ctx.Err() == nil {
-		r.progress.Say(err.Error())
-		var failures []error
-		for _, cell := range cells {
-			failures = append(failures, r.recordUnmeasured(cell, err))
-		}
-		return errors.Join(append(failures, r.release(ctx, site.cluster))...)
-	}
-	var failure error
-	for _, batch := range batches {
-		if ctx.Err() == nil && len(batch.runnable()) > 0 {
-			failure = errors.Join(failure, r.runBatch(ctx, site, batch))
-		}
-	}
-	if ctx.Err() == nil && r.troubled(cells) {
-		r.progress.Say("keeping the nodes' logs in " + r.logDir(batches[0].version))
-		failure = errors.Join(failure, exportLogs(ctx, site.cluster, r.logDir(batches[0].version), cells))
-	}
-	return errors.Join(failure, r.release(ctx, site.cluster))
-}
-
-func (r runner) troubled(cells []cellPlan) bool {
-	return slices.ContainsFunc(cells, func(plan cellPlan) bool {
-		cell, err := results.ReadCell(history.Path(r.options.Out, plan.id))
-		return err != nil || cell.Verdict == results.Fail || cell.Verdict == results.Invalid
-	})
-}
-
-func (r runner) logDir(version kubeversion.Version) string {
-	return filepath.Join(r.options.Out, "logs", version.String())
-}
-
-func (r runner) release(ctx context.Context, c *cluster.Cluster) error {
-	switch {
-	case c == nil || c == r.lent:
-		return nil
-	case r.options.Keep:
-		if ctx.Err() != nil {
-			r.progress.Say("removing the cells' pods")
-		}
-		// The next run would not know what is left on it.
-		if err := c.Clear(context.WithoutCancel(ctx)); err != nil {
-			return errors.Join(fmt.Errorf("the cluster cannot be kept: %w", err), c.Delete(ctx))
-		}
-		r.progress.Say(fmt.Sprintf("cluster %s: kept; its kubeconfig is %s", c.Name(), c.Kubeconfig()))
-		return c.Keep()
-	}
-	r.progress.Say(fmt.Sprintf("cluster %s: deleting", c.Name()))
-	return c.Delete(ctx)
-}
-
-func (r runner) startCluster(ctx context.Context, version kubeversion.Version) (*cluster.Cluster, error) {
-	if r.lent != nil && r.lent.Spec.Equal(clusterSpec(r.cluster, version, r.lent.Spec.Image)) {
-		return r.lent, nil
-	}
-	image, err := nodeimage.Choose(ctx, nodeimage.Request{
-		Version: version, Arch: r.engine.Arch(), Given: r.options.NodeImage, Repository: r.options.NodeRepository, Say: r.progress.Say,
-	})
-	if err != nil {
-		return nil, err
-	}
-	return cluster.Start(ctx, clusterSpec(r.cluster, version, image), cluster.Options{Engine: r.engine, LogDir: r.logDir(version), Say: r.progress.Say})
-}
-
-func clusterSpec(shape suite.Cluster, version kubeversion.Version, image nodeimage.Image) cluster.Spec {
-	return cluster.Spec{
-		Version: version, Image: image, Workers: shape.Workers,
-		ProxyMode: shape.KubeProxy.Mode, MinSyncPeriod: shape.KubeProxy.MinSyncPeriod, FeatureGates: shape.FeatureGates,
-	}
-}
-
-// recordUnmeasured writes the history of a cell that was skipped, or that cause kept from starting.
-func (r runner) recordUnmeasured(cell cellPlan, cause error) error {
-	w, err := history.Create(r.options.Out, history.Header{CellID: cell.id, Start: time.Now().UTC()})
-	if err != nil {
-		return err
-	}
-	if cause != nil {
-		w.Event(history.Event{Kind: history.Problem, Source: history.FromHarness, Detail: cell.scrub(cause.Error())})
-	}
-	return w.Close(history.End{Skipped: cell.unsupported})
+	running.Wait()
+	return errors.Join(failures...)
 }

@@ -36,7 +36,7 @@ func (c *cell) setUp(ctx context.Context, abort func(error)) (err error) {
 	if c.watch, err = c.observer.Watch(ctx, subject, c.history.Event, abort); err != nil {
 		return err
 	}
-	c.target = chaos.Target{Client: c.site.cluster.Client, Namespace: subject.Namespace, DrainGrace: c.Faults.DrainGrace, Note: c.note}
+	c.target = chaos.Target{Client: c.site.cluster.Client, Namespace: subject.Namespace, DrainGrace: c.Faults.DrainGrace}
 	create := c.createBuiltIn
 	if c.App != nil {
 		create = c.applyManifests

@@ -7,7 +7,6 @@ import (
 	"kindsoak/internal/bundle"
 	"kindsoak/internal/cluster"
 	"kindsoak/internal/deploy"
-	"kindsoak/internal/kubeversion"
 	"kindsoak/internal/podimage"
 	"kindsoak/results/history"
 	"kindsoak/workloads"
@@ -22,17 +21,21 @@ type site struct {
 	pulls bool
 }
 
-// prepare returns the cluster, if it got one, even with an error.
-func (r runner) prepare(ctx context.Context, version kubeversion.Version, cells []cellPlan) (site, error) {
-	var s site
+// supplies is all that must be fetched or built before a cluster can be given its images.
+type supplies struct {
+	// site has no cluster yet.
+	site
+	agent    string
+	archives []podimage.Archive
+}
+
+func gather(ctx context.Context, arch string, say func(string), cells []cellPlan) (s supplies, err error) {
 	if err := s.findLocalImages(ctx, cells); err != nil {
 		return s, err
 	}
-	agent, err := bundle.Agent(ctx, r.engine.Arch())
-	if err != nil {
+	if s.agent, err = bundle.Agent(ctx, arch); err != nil {
 		return s, err
 	}
-	var archives []podimage.Archive
 	for _, need := range []struct {
 		software podimage.Software
 		ref      *string
@@ -45,30 +48,32 @@ func (r runner) prepare(ctx context.Context, version kubeversion.Version, cells 
 		{podimage.Etcd, &s.images.Etcd, runs(workloads.Etcd)},
 	} {
 		if slices.ContainsFunc(cells, need.usedBy) {
-			archive, err := need.software.Fetch(ctx, r.engine.Arch(), r.progress.Say)
+			archive, err := need.software.Fetch(ctx, arch, say)
 			if err != nil {
 				return s, err
 			}
-			*need.ref, archives = archive.Ref, append(archives, archive)
+			*need.ref, s.archives = archive.Ref, append(s.archives, archive)
 		}
 	}
+	return s, nil
+}
 
-	if s.cluster, err = r.startCluster(ctx, version); err != nil {
-		return s, err
-	}
-	for _, archive := range archives {
-		if err := archive.Load(ctx, s.cluster); err != nil {
-			return s, err
+// deliver returns a site that has the cluster, even with an error.
+func (s supplies) deliver(ctx context.Context, c *cluster.Cluster, arch string, say func(string)) (_ site, err error) {
+	s.cluster = c
+	for _, archive := range s.archives {
+		if err := archive.Load(ctx, c); err != nil {
+			return s.site, err
 		}
 	}
 	for _, ref := range s.local {
-		r.progress.Say("loading " + ref + " from the local engine")
-		if err := deploy.LoadImage(ctx, s.cluster, ref); err != nil {
-			return s, err
+		say("loading " + ref + " from the local engine")
+		if err := deploy.LoadImage(ctx, c, ref); err != nil {
+			return s.site, err
 		}
 	}
-	s.images.Target, err = podimage.LoadTarget(ctx, s.cluster, r.engine.Arch(), agent)
-	return s, err
+	s.images.Target, err = podimage.LoadTarget(ctx, c, arch, s.agent)
+	return s.site, err
 }
 
 func (s *site) findLocalImages(ctx context.Context, cells []cellPlan) error {

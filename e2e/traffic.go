@@ -19,13 +19,13 @@ import (
 	"kindsoak/internal/load"
 	"kindsoak/internal/route"
 	"kindsoak/results/history"
+	"kindsoak/workloads"
 )
 
 const (
 	// tracePatience is how long a result waits for the news of where its connection went.
 	tracePatience = time.Second
-	flushEvery    = 500 * time.Millisecond
-	// silenceLimit is how long a generator that reports ten times a second may say nothing.
+	// silenceLimit is how long a generator that reports five times a second may say nothing.
 	silenceLimit = 30 * time.Second
 )
 
@@ -48,7 +48,7 @@ type heldResult struct {
 // loadDeadline is the longest that the cell can last, and so the generator's own limit.
 func (c *cell) loadDeadline() time.Duration {
 	// A fault may wait for each neighbour's drain, and is followed through up to four waits of its own.
-	fault := c.Faults.Gap.Max + time.Duration(c.size+3)*max(c.deadline(), c.Patience()) + 2*(c.routeLag()+c.Load.Timeout+quietPatience)
+	fault := c.Faults.Gap.Max + time.Duration(c.size+3)*(max(c.deadline(), c.Patience())+calmPatience+workloads.MaxReplicas*c.cluster.FaultSpacing) + 2*(c.routeLag()+c.Load.Timeout+quietPatience)
 	if c.options.Duration > 0 {
 		return c.Faults.Control + c.options.Duration + fault
 	}
@@ -57,8 +57,7 @@ func (c *cell) loadDeadline() time.Duration {
 
 func (c *cell) startGenerator(ctx context.Context, namespace string) (*traffic, error) {
 	idle := []string{agent.Path, agent.RoleAfter, (c.loadDeadline() + time.Hour).String()}
-	// Idle threads spin, which at low rates costs more than the requests do.
-	threads := corev1.EnvVar{Name: "GOMAXPROCS", Value: strconv.Itoa(1 + c.Load.Rate/500)}
+	threads := corev1.EnvVar{Name: "GOMAXPROCS", Value: strconv.Itoa(load.Threads(c.Load.Rate))}
 	pod, err := c.site.cluster.RunHelper(ctx, cluster.Helper{Namespace: namespace, Name: "kindsoak-load", Sharing: c.size, Spec: corev1.PodSpec{
 		Containers: []corev1.Container{{Name: "load", Image: c.site.images.Target, Command: idle, Env: []corev1.EnvVar{threads}}},
 	}})
@@ -123,7 +122,7 @@ func (t *traffic) record(generator *load.Generator, heard func()) (map[history.M
 			time.Sleep(localPoll)
 		}
 	}()
-	for flushed := time.Now(); ; {
+	for {
 		message, err := generator.Next()
 		if err != nil {
 			return nil, err
@@ -139,13 +138,11 @@ func (t *traffic) record(generator *load.Generator, heard func()) (map[history.M
 		t.complete.Store(int64(c.observer.Clock.At(message.Complete)))
 		t.writeTraced()
 		if busy := message.Busy; busy != nil {
+			c.turns.busyPercent.Store(int64(busy.Percent))
 			c.history.Health(history.Health{At: c.observer.Clock.At(busy.At), BusyPercent: busy.Percent})
 		}
-		if time.Since(flushed) >= flushEvery {
-			flushed, err = time.Now(), c.history.Flush()
-		}
-		if err != nil || message.Planned != nil {
-			return message.Planned, err
+		if message.Planned != nil {
+			return message.Planned, nil
 		}
 	}
 }

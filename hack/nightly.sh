@@ -3,7 +3,7 @@
 set -euo pipefail
 
 # Each line: suite, versions, shards for each version, faults for each cell.
-plan=${PLAN:-"default 1.25,1.31,1.34 3 120
+plan=${PLAN:-"default 1.25,1.31,1.34 1 120
 versions 1.21,1.22,1.25,1.30,1.31,1.34 1 30"}
 seed=${SEED:-$(date -u +%Y%m%d)}
 night=${NIGHT:-runs/nightly-$seed}

@@ -1,4 +1,7 @@
 # The common ways of shutting down behind a Service, under all three faults.
+# Two cores learn more from many faults than from many requests, and this is as many as they take with room to spare.
+cluster: {cellsAtOnce: 7, faultSpacing: 1200ms}
+load: {rate: 20}
 workloads:
   - name: no-prestop
     expect: {loss: some, findings: [stopped-while-routed]}

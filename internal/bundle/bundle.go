@@ -1,10 +1,11 @@
 // Package bundle finds what kindsoak needs besides its own binary: the Linux
-// program for pods, and kind's base files. They are taken from beside the
-// binary if they are there, and otherwise come from the Go toolchain.
+// program for pods, and kind's base files. A release's binary holds them,
+// and any other gets them from the Go toolchain.
 package bundle
 
 import (
 	"context"
+	"embed"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -18,18 +19,21 @@ import (
 	"kindsoak/internal/command"
 )
 
+//go:embed all:packed
+var packed embed.FS
+
 // Agent returns the path of kindsoak-agent for Linux on arch.
 func Agent(ctx context.Context, arch string) (string, error) {
 	name := "kindsoak-agent-linux-" + arch
-	if path, found := besideBinary(name); found {
-		return path, nil
+	if program, err := packed.ReadFile("packed/" + name); err == nil {
+		return cache.File(ctx, name+"-"+cache.Key(string(program)), func(path string) error { return os.WriteFile(path, program, 0o755) })
 	}
 	key, err := sourceKey()
 	if err != nil {
 		return "", err
 	}
 	return cache.File(ctx, name+"-"+key, func(path string) error {
-		_, err := runGo(ctx, filepath.Dir(path), name, []string{"GOOS=linux", "GOARCH=" + arch, "CGO_ENABLED=0"},
+		_, err := runGo(ctx, filepath.Dir(path), "the program for pods", []string{"GOOS=linux", "GOARCH=" + arch, "CGO_ENABLED=0"},
 			"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./cmd/kindsoak-agent")
 		return err
 	})
@@ -38,11 +42,11 @@ func Agent(ctx context.Context, arch string) (string, error) {
 // KindBaseFiles returns the entrypoint, units and configuration of kind's base
 // image, from the version of kind that is linked in.
 func KindBaseFiles(ctx context.Context, scratch string) (fs.FS, error) {
-	const name = "kind-base-files"
-	if path, found := besideBinary(name); found {
-		return os.DirFS(path), nil
+	const dir = "packed/kind-base-files"
+	if _, err := fs.Stat(packed, dir); err == nil {
+		return fs.Sub(packed, dir)
 	}
-	out, err := runGo(ctx, scratch, name, nil, "mod", "download", "-json", "sigs.k8s.io/kind")
+	out, err := runGo(ctx, scratch, "a node image", nil, "mod", "download", "-json", "sigs.k8s.io/kind")
 	if err != nil {
 		return nil, err
 	}
@@ -53,23 +57,10 @@ func KindBaseFiles(ctx context.Context, scratch string) (fs.FS, error) {
 	return os.DirFS(filepath.Join(module.Dir, "images", "base", "files")), nil
 }
 
-func besideBinary(name string) (string, bool) {
-	binary, err := os.Executable()
-	if err == nil {
-		binary, err = filepath.EvalSymlinks(binary)
-	}
-	if err != nil {
-		return "", false
-	}
-	path := filepath.Join(filepath.Dir(binary), name)
-	_, err = os.Stat(path)
-	return path, err == nil
-}
-
 // runGo runs the go command in a copy of the embedded module.
 func runGo(ctx context.Context, scratch, wanted string, env []string, args ...string) (string, error) {
 	if _, err := exec.LookPath("go"); err != nil {
-		return "", fmt.Errorf("%s is not beside the kindsoak binary, and making it needs Go on the PATH", wanted)
+		return "", fmt.Errorf("making %s needs Go on the PATH, or a kindsoak from a release archive", wanted)
 	}
 	module := filepath.Join(scratch, "module")
 	if err := os.CopyFS(module, kindsoak.AgentSource); err != nil {

@@ -43,7 +43,7 @@ func baselineCommand() *cobra.Command {
 	update.Flags().StringVar(&path, "baseline", "results/baselines", "the baseline's `path`: a folder, or one file that ends in .json")
 	update.Flags().BoolVar(&prune, "prune", false, "also remove the cells of these versions that the runs do not have")
 	cmd := &cobra.Command{
-		Use: "baseline", Short: "Keep the figures that later runs are held against", Args: cobra.NoArgs,
+		Use: "baseline", Short: "Keep the figures that later runs are held against", Example: "  kindsoak baseline update runs/monday", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return errors.New("the command is `baseline update DIR...`") },
 	}
 	cmd.AddCommand(update)

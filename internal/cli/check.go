@@ -38,7 +38,7 @@ func checkCommand() *cobra.Command {
 	}
 	app.addFlags(cmd)
 	flags.addTo(cmd)
-	flags.addShard(cmd)
+	flags.addForOneRun(cmd)
 	against.addFlags(cmd)
 	format.addTo(cmd)
 	return cmd

@@ -62,9 +62,14 @@ func Run(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer, args []
 
 Exit codes: 0 pass; 1 an expectation missed, a regression, or an error found in your application;
 2 bad usage or input; 3 could not tell; 130 interrupted.`,
-		SilenceErrors: true, SilenceUsage: true,
+		Example: `  kindsoak run smoke
+  kindsoak check -f deploy/
+  kindsoak report runs/tonight --format html >report.html`,
+		Version: version(), SilenceErrors: true, SilenceUsage: true,
 	}
-	root.AddCommand(runCommand(), checkCommand(), tuneCommand(), lintCommand(), reportCommand(), compareCommand(), baselineCommand(), exportCommand(), doctorCommand(), cleanCommand(), versionCommand())
+	root.AddCommand(runCommand(), checkCommand(), tuneCommand(), lintCommand(), reportCommand(), compareCommand(), baselineCommand(), exportCommand(), doctorCommand(), cleanCommand(), schemaCommand(), versionCommand())
+	addCompletions(root)
+	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read the process's own.
 	root.SetIn(stdin)
 	root.SetOut(stdout)

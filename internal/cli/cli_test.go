@@ -49,6 +49,9 @@ func TestBadUsageIsRefusedBeforeAnythingStarts(t *testing.T) {
 		"run smoke --shard 3/2":              "no shard 3/2",
 		"run smoke --shard half":             "write it as 1/3",
 		"run smoke --out " + dir:             "never overwrites",
+		"run --resume":                       "needs --out",
+		"run --resume --out " + dir:          "not a run's folder",
+		"run smoke --parallel 0":             "at least 1",
 		"report " + dir:                      "not a run's folder",
 		"report --format yaml " + dir:        `"yaml" is not one of`,
 

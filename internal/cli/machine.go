@@ -1,20 +1,23 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	kindversion "sigs.k8s.io/kind/pkg/cmd/kind/version"
 
+	"kindsoak/internal/cache"
 	"kindsoak/internal/cluster"
 	"kindsoak/internal/doctor"
+	"kindsoak/internal/nodeimage"
 	"kindsoak/results/history"
 )
 
 func doctorCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "doctor", Short: "Check that this machine can run clusters", Args: cobra.NoArgs,
+		Use: "doctor", Short: "Check that this machine can run clusters", Example: "  kindsoak doctor", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var verdict error
 			for _, check := range doctor.Examine(cmd.Context()) {
@@ -34,8 +37,8 @@ func doctorCommand() *cobra.Command {
 func cleanCommand() *cobra.Command {
 	var kept bool
 	cmd := &cobra.Command{
-		Use: "clean", Short: "Delete the clusters that killed runs left", Args: cobra.NoArgs,
-		Long: "Delete the clusters that killed runs left. Those of live runs, and all that kindsoak did not create, are never touched.",
+		Use: "clean", Short: "Delete what killed runs left", Example: "  kindsoak clean\n  kindsoak clean --kept", Args: cobra.NoArgs,
+		Long: "Delete the clusters and unfinished builds that killed runs left. Those of live runs, and all that kindsoak did not create, are never touched.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			deleted, spared, err := cluster.Clean(cmd.Context(), kept)
 			for _, name := range deleted {
@@ -44,7 +47,11 @@ func cleanCommand() *cobra.Command {
 			for _, name := range spared {
 				cmd.Println("spared", name+", which was kept on purpose: --kept deletes it")
 			}
-			if err == nil && len(deleted)+len(spared) == 0 {
+			builds, buildErr := cache.RemoveKilledBuilds(func(scratch string) error { return nodeimage.RemoveWorkbenches(cmd.Context(), scratch) })
+			for _, name := range builds {
+				cmd.Println("removed the unfinished build of", name)
+			}
+			if err = errors.Join(err, buildErr); err == nil && len(deleted)+len(spared)+len(builds) == 0 {
 				cmd.Println("nothing to clean")
 			}
 			return cannotTell(err)
@@ -54,15 +61,19 @@ func cleanCommand() *cobra.Command {
 	return cmd
 }
 
+func version() string {
+	release := "(unknown)"
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		release = build.Main.Version
+	}
+	return fmt.Sprintf("kindsoak %s, kind %s, history format %d", release, kindversion.Version(), history.FormatVersion)
+}
+
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		Use: "version", Short: "Print the version", Example: "  kindsoak version", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			version := "(unknown)"
-			if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-				version = build.Main.Version
-			}
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "kindsoak %s, kind %s, history format %d\n", version, kindversion.Version(), history.FormatVersion)
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), version())
 			return cannotTell(err)
 		},
 	}

@@ -13,6 +13,8 @@ import (
 	"kindsoak/results/history"
 )
 
+const defaultSuite = "default"
+
 func runCommand() *cobra.Command {
 	var flags runFlags
 	var against gate
@@ -22,8 +24,9 @@ func runCommand() *cobra.Command {
 		Long:  "Run a suite: a file, or one of " + strings.Join(e2e.Suites(), ", ") + ". Without one, it runs default.",
 		Example: `  kindsoak run smoke
   kindsoak run smoke --k8s 1.25,1.34 --faults 20 --seed 7
-  kindsoak run my-suite.yaml --duration 30m --keep`,
-		Args: cobra.MaximumNArgs(1),
+  kindsoak run my-suite.yaml --duration 30m --keep
+  kindsoak run --resume --out runs/tonight`,
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeSuite,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options, err := flags.complete(cmd)
 			if err != nil {
@@ -32,7 +35,10 @@ func runCommand() *cobra.Command {
 			if cmd.Flags().Changed("workload") && len(options.Workloads) == 0 {
 				return errors.New("--workload cannot be empty")
 			}
-			options.Suite = append(args, "default")[0]
+			if len(args) == 0 && len(flags.resumed) == 2 {
+				args = flags.resumed[1:]
+			}
+			options.Suite = append(args, defaultSuite)[0]
 			plan, err := e2e.NewPlan(options)
 			if err != nil {
 				return err
@@ -42,8 +48,9 @@ func runCommand() *cobra.Command {
 	}
 	against.addFlags(cmd)
 	flags.addTo(cmd)
-	flags.addShard(cmd)
+	flags.addForOneRun(cmd)
 	cmd.Flags().StringSliceVar(&flags.options.Workloads, "workload", nil, "run only these `names` of the suite")
+	_ = cmd.RegisterFlagCompletionFunc("workload", completeWorkload) // The flag is there.
 	return cmd
 }
 
@@ -52,6 +59,9 @@ func run(cmd *cobra.Command, plan *e2e.Plan, out string, format report.Format, a
 		return err
 	}
 	runErr := plan.Run(cmd.Context())
+	if errors.Is(runErr, e2e.ErrFolderTaken) {
+		return runErr // What is there is another run's to report.
+	}
 	if !history.IsRun(out) {
 		return cannotTell(runErr)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -12,12 +13,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"kindsoak/e2e"
+	"kindsoak/results/history"
 )
 
 // runFlags are those of every command that starts a cluster.
 type runFlags struct {
 	options e2e.Options
 	shard   string
+	// resumed is the command of the run that --resume finishes, up to its flags.
+	resumed []string
 }
 
 func (f *runFlags) addTo(cmd *cobra.Command) {
@@ -32,12 +36,46 @@ func (f *runFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&options.NodeRepository, "node-repository", "", "a mirror of the `repository` kindest/node")
 }
 
-func (f *runFlags) addShard(cmd *cobra.Command) {
+// addForOneRun adds the flags that a series of runs cannot have.
+func (f *runFlags) addForOneRun(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.options.Resume, "resume", false, "finish the killed or interrupted run in --out, with the flags that it had")
+	cmd.Flags().IntVar(&f.options.Parallel, "parallel", 0, "the `number` of versions to run at once (default: as many as the machine has room for)")
 	cmd.Flags().StringVar(&f.shard, "shard", "", "run only part `I/N` of the cells (the seed is then 1 unless given)")
+}
+
+// recall sets each flag that was not given to what the run in --out had.
+func (f *runFlags) recall(cmd *cobra.Command) error {
+	if f.options.Out == "" {
+		return errors.New("--resume needs --out, the folder of the run to finish")
+	}
+	run, err := history.ReadRun(f.options.Out)
+	if err != nil {
+		return err
+	}
+	first := slices.Index(run.Replay, "--seed")
+	if first < 1 || run.Replay[0] != cmd.Name() {
+		return fmt.Errorf("%s is not a run of `kindsoak %s`", f.options.Out, cmd.Name())
+	}
+	f.resumed = run.Replay[:first]
+	had := run.Replay[first:]
+	if run.Shards > 0 {
+		had = append(had, "--shard", fmt.Sprintf("%d/%d", run.Shard, run.Shards))
+	}
+	for ; len(had) >= 2 && err == nil; had = had[2:] {
+		if name := strings.TrimPrefix(had[0], "--"); !cmd.Flags().Changed(name) {
+			err = cmd.Flags().Set(name, had[1])
+		}
+	}
+	return err
 }
 
 // complete fills in what depends on whether a flag was given.
 func (f *runFlags) complete(cmd *cobra.Command) (e2e.Options, error) {
+	if f.options.Resume {
+		if err := f.recall(cmd); err != nil {
+			return f.options, err
+		}
+	}
 	options, shard, given := f.options, f.shard, cmd.Flags().Changed
 	options.Progress = cmd.ErrOrStderr()
 	switch {
@@ -45,6 +83,8 @@ func (f *runFlags) complete(cmd *cobra.Command) (e2e.Options, error) {
 		return options, errors.New("--faults must be at least 1")
 	case given("duration") && options.Duration <= 0:
 		return options, errors.New("--duration must be positive")
+	case given("parallel") && options.Parallel < 1:
+		return options, errors.New("--parallel must be at least 1")
 	case given("k8s") && len(options.Kubernetes) == 0:
 		return options, errors.New("--k8s cannot be empty")
 	}
@@ -61,7 +101,11 @@ func (f *runFlags) complete(cmd *cobra.Command) (e2e.Options, error) {
 		options.Seed = 1 // Shards that drew their own seeds would not be one run.
 	}
 	if options.Out == "" {
-		options.Out = filepath.Join("runs", fmt.Sprintf("%s-%04x", time.Now().Format("20060102-150405"), rand.N(1<<16)))
+		options.Out = newRunFolder()
 	}
 	return options, nil
+}
+
+func newRunFolder() string {
+	return filepath.Join("runs", fmt.Sprintf("%s-%04x", time.Now().Format("20060102-150405"), rand.N(1<<16)))
 }

@@ -40,9 +40,9 @@ func Examine(ctx context.Context) []Check {
 	info, err := engine.Ask(ctx)
 	if err != nil {
 		found, _, _ := strings.Cut(err.Error(), ": "+engine.Remedy)
-		return append([]Check{{"engine", Failed, found, engine.Remedy}}, inotify("/proc/sys/fs/inotify")...)
+		return append([]Check{{"engine", Failed, found, engine.Remedy}}, inotify(inotifyDir)...)
 	}
-	checks := append(ofEngine(info), inotify("/proc/sys/fs/inotify")...)
+	checks := append(ofEngine(info), inotify(inotifyDir)...)
 	return append(checks, disk(info.RootDir))
 }
 
@@ -55,7 +55,7 @@ func ofEngine(info engine.Info) []Check {
 		{Name: "engine", State: OK, Found: fmt.Sprintf("Docker %s on %s", info.Version, info.Arch())},
 		cgroups,
 		atLeast("cpu", float64(info.CPUs), 2, 2, "cores", "give the engine at least 2 cores"),
-		atLeast("memory", float64(info.MemoryBytes)/gibibyte, 2, 3.5, "GiB", "give the engine at least 4 GiB of memory"),
+		atLeast("memory", float64(info.MemoryBytes)/gibibyte, 2, gibibytesPerCluster, "GiB", "give the engine at least 4 GiB of memory"),
 	}
 }
 
@@ -63,14 +63,18 @@ func ofEngine(info engine.Info) []Check {
 func inotify(dir string) []Check {
 	limit := func(name string, need, want float64, advised int) Check {
 		remedy := fmt.Sprintf("sudo sysctl fs.inotify.max_user_%s=%d", name, advised)
-		text, _ := os.ReadFile(filepath.Join(dir, "max_user_"+name))
-		value, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
+		value, err := inotifyLimit(dir, name)
 		if err != nil {
 			return Check{"inotify " + name, Unknown, "not visible from here", "if nodes report too many open files, run where the engine runs: " + remedy}
 		}
 		return atLeast("inotify "+name, value, need, want, name, remedy)
 	}
-	return []Check{limit("instances", 64, 128, 512), limit("watches", 4096, 16384, 524288)}
+	return []Check{limit("instances", 64, instancesPerCluster, 512), limit("watches", 4096, watchesPerCluster, 524288)}
+}
+
+func inotifyLimit(dir, name string) (float64, error) {
+	text, _ := os.ReadFile(filepath.Join(dir, "max_user_"+name))
+	return strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
 }
 
 func disk(dir string) Check {

@@ -23,3 +23,30 @@ func TestEachShortfallHasARemedy(t *testing.T) {
 		}
 	}
 }
+
+func TestTheScarcestThingDecidesHowManyClustersRunAtOnce(t *testing.T) {
+	for _, c := range []struct {
+		cpus, gibibytes, nodes int
+		instances, watches     string
+		want                   int
+		limit                  string
+	}{
+		{2, 64, 3, "8192", "524288", 1, "CPU"},
+		{16, 64, 3, "8192", "524288", 4, "CPU"},
+		{16, 64, 6, "8192", "524288", 2, "CPU"},
+		{16, 8, 3, "8192", "524288", 2, "memory"},
+		{16, 64, 3, "128", "524288", 1, "inotify instances"},
+		{16, 64, 3, "8192", "50000", 3, "inotify watches"},
+		{16, 64, 3, "", "", 1, "inotify instances"},
+	} {
+		dir := t.TempDir()
+		for name, value := range map[string]string{"instances": c.instances, "watches": c.watches} {
+			if err := os.WriteFile(filepath.Join(dir, "max_user_"+name), []byte(value), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got, limit := room(engine.Info{CPUs: c.cpus, MemoryBytes: int64(c.gibibytes) * gibibyte}, c.nodes, dir); got != c.want || limit != c.limit {
+			t.Errorf("%+v: got %d, by %s", c, got, limit)
+		}
+	}
+}

@@ -27,6 +27,15 @@ var knownPatch = map[int]int{
 // Default is used when neither the suite nor the command names a version.
 var Default = Version{34, knownPatch[34]}
 
+// Minors returns the supported versions, in the form "1.34".
+func Minors() []string {
+	var minors []string
+	for minor := OldestMinor; minor <= newestMinor; minor++ {
+		minors = append(minors, fmt.Sprintf("1.%d", minor))
+	}
+	return minors
+}
+
 var syntax = regexp.MustCompile(`^[vV]?1\.(\d{1,2})(?:\.(\d{1,2}))?$`)
 
 // Parse reads "1.25", "v1.25" or "1.25.3". A minor version resolves to its known patch.

@@ -10,9 +10,8 @@ import (
 )
 
 const (
-	firstPort    = 1024
-	portCount    = 1<<16 - firstPort
-	portAttempts = 200
+	firstPort = 1024
+	portCount = 1<<16 - firstPort
 )
 
 // dialer chooses source ports itself, for two reasons. The port of a connection
@@ -41,14 +40,21 @@ func (d *dialer) dial(ctx context.Context, _, address string) (net.Conn, error) 
 		if trace, ok := ctx.Value(traceKey{}).(*trace); ok {
 			trace.dialing(socket)
 		}
-		tcp := net.Dialer{Timeout: d.timeout, KeepAlive: -1, LocalAddr: &net.TCPAddr{Port: int(socket.Port)}}
+		tcp := net.Dialer{Timeout: d.timeout, KeepAlive: -1, LocalAddr: &net.TCPAddr{Port: int(socket.Port)}, Control: reuseAddress}
 		conn, err := tcp.DialContext(ctx, "tcp4", address)
 		if err == nil {
 			d.dialed[socket.Port].Store(socket.Dialed.UnixNano())
 			return conn, nil
 		}
-		if !errors.Is(err, syscall.EADDRINUSE) || tries == portAttempts {
+		if taken := errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, syscall.EADDRNOTAVAIL); !taken || tries == portCount {
 			return nil, err
 		}
 	}
+}
+
+// reuseAddress lets a port be bound while its last connection waits out its minute, as all do above 1,000 requests a second.
+func reuseAddress(_, _ string, conn syscall.RawConn) error {
+	var err error
+	controlErr := conn.Control(func(fd uintptr) { err = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1) })
+	return errors.Join(controlErr, err)
 }

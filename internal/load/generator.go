@@ -12,7 +12,7 @@ import (
 	"kindsoak/results/history"
 )
 
-const reportEvery = 100 * time.Millisecond
+const reportEvery = 200 * time.Millisecond
 
 // Serve is the generator's side of the exchange. It reads a Plan, waits for the
 // route to serve, says Ready, reads the word to begin, and then sends load until

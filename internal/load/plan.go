@@ -17,6 +17,12 @@ const (
 	RoutedHeader = "X-Kindsoak-Routed-To"
 )
 
+// MaxTimeout is the longest that a request may be given.
+const MaxTimeout = 2 * time.Minute
+
+// Threads returns the generator's GOMAXPROCS at a rate. Idle threads spin, which at low rates costs more than the requests do.
+func Threads(rate int) int { return 1 + rate/500 }
+
 // Plan is the load for one cell.
 type Plan struct {
 	// Address is the only one that load goes to, whatever the targets' hosts.

@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"net"
 	"net/http"
+	"time"
 
 	"kindsoak/results/history"
 )
@@ -18,6 +19,9 @@ const (
 	H2    Protocol = "h2"
 	H2C   Protocol = "h2c"
 )
+
+// IdleLimit is how long a connection is kept without a request, as by Go's default client.
+const IdleLimit = 90 * time.Second
 
 // Secure reports whether the protocol uses TLS.
 func (p Protocol) Secure() bool { return p == HTTPS || p == H2 }
@@ -47,6 +51,7 @@ func (p Plan) transport(mode history.Mode, dialer *dialer) *http.Transport {
 		DisableKeepAlives:   mode == history.NewConnections,
 		DisableCompression:  true,
 		MaxIdleConnsPerHost: p.maxInFlight(),
+		IdleConnTimeout:     IdleLimit,
 		// The peer is a pod of our own cluster, whose certificate is made out to its real site.
 		TLSClientConfig:     &tls.Config{InsecureSkipVerify: true, ServerName: name},
 		TLSHandshakeTimeout: p.Timeout,

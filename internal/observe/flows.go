@@ -3,7 +3,6 @@ package observe
 import (
 	"net/netip"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -14,10 +13,10 @@ var trackConnections = []string{
 // flows remembers to which address the kernel translated each new connection.
 // That names the pod behind a request that got no answer, whatever the application.
 type flows struct {
-	mu sync.Mutex
-	// A source's ports are finite and each keeps only its latest flow, which bounds the map.
-	byDestination map[netip.AddrPort]map[netip.AddrPort]flow
+	known Connections[ends, flow]
 }
+
+type ends struct{ from, to netip.AddrPort }
 
 type flow struct {
 	at     time.Time
@@ -45,21 +44,11 @@ func (f *flows) onLine(line string) {
 	if !ok || behind == to.Addr() {
 		return
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.byDestination == nil {
-		f.byDestination = map[netip.AddrPort]map[netip.AddrPort]flow{}
-	}
-	if f.byDestination[to] == nil {
-		f.byDestination[to] = map[netip.AddrPort]flow{}
-	}
-	f.byDestination[to][from] = flow{at, behind}
+	f.known.Put(ends{from, to}, flow{at, behind}, at)
 }
 
 func (f *flows) find(from, to netip.AddrPort, opened time.Time) (netip.Addr, bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	found, ok := f.byDestination[to][from]
+	found, ok := f.known.Get(ends{from, to})
 	// An older flow is an earlier use of the same port.
 	return found.behind, ok && found.at.After(opened.Add(-time.Second))
 }

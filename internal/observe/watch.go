@@ -3,12 +3,21 @@ package observe
 import (
 	"context"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"kindsoak/results/history"
+)
+
+const (
+	// maxBlindness is how late a break may make a change: what the analysis allows a busy component to react.
+	maxBlindness = history.Second
+	// watchLife outlasts any cell. By default, the server would end a watch within the hour.
+	watchLife   = 7 * 24 * time.Hour
+	reopenPause = 20 * time.Millisecond
 )
 
 type watchable interface {
@@ -20,7 +29,7 @@ type watchable interface {
 // that cannot be resumed at once fails the cell.
 func watchAPI[T metav1.Object](opening context.Context, c *Cell, resource watchable, selector string, handle func(object T, gone bool, at history.Micros)) error {
 	o := c.observer
-	options := metav1.ListOptions{LabelSelector: selector, AllowWatchBookmarks: true}
+	options := metav1.ListOptions{LabelSelector: selector, AllowWatchBookmarks: true, TimeoutSeconds: new(int64(watchLife.Seconds()))}
 	// The watch outlives opening, which bounds only the wait for it.
 	ctx, cancel := context.WithCancel(o.ctx)
 	defer context.AfterFunc(opening, cancel)()
@@ -47,19 +56,23 @@ func watchAPI[T metav1.Object](opening context.Context, c *Cell, resource watcha
 	}
 	o.running.Go(func() {
 		var err error
-		for err == nil {
-			opened := o.Clock.Now()
+		var broke history.Micros
+		for opened := -maxBlindness; err == nil; opened = o.Clock.Now() {
 			if err = deliver(); err != nil {
 				break
 			}
-			// The server ends a healthy watch, but only after many minutes.
-			if lasted := o.Clock.Now() - opened; lasted < 60*history.Second {
-				err = fmt.Errorf("it ended after %s", lasted)
-				break
+			// A watch that ends as soon as it is opened has not ended the break.
+			if now := o.Clock.Now(); now-opened >= maxBlindness {
+				broke = now
+			} else {
+				time.Sleep(reopenPause)
 			}
-			stream, err = resource.Watch(ctx, options)
+			late := time.AfterFunc((broke + maxBlindness - o.Clock.Now()).Duration(), cancel)
+			if stream, err = resource.Watch(ctx, options); !late.Stop() {
+				err = fmt.Errorf("it could not be resumed within %s", maxBlindness)
+			}
 		}
-		if o.ctx.Err() == nil {
+		if cancel(); o.ctx.Err() == nil {
 			c.fail(fmt.Errorf("a watch of the API was lost: %w", err))
 		}
 	})

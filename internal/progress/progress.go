@@ -2,9 +2,11 @@
 package progress
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -24,7 +26,7 @@ type Printer struct {
 	done  chan struct{}
 
 	mu       sync.Mutex
-	status   func() string
+	statuses []*func() string
 	lastLine time.Time
 	closed   bool
 }
@@ -32,7 +34,7 @@ type Printer struct {
 // New starts a Printer, which must be closed.
 func New(out io.Writer) *Printer {
 	p := &Printer{out: out, began: time.Now(), lastLine: time.Now(), done: make(chan struct{})}
-	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" && os.Getenv("NO_COLOR") == "" {
 		p.width = func() int {
 			if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 1 {
 				return width
@@ -59,11 +61,16 @@ func harmless(r rune) rune {
 	return r
 }
 
-// Show sets the source of the status line, or clears it with nil.
-func (p *Printer) Show(status func() string) {
+// Show adds a part to the status line, until hide is called.
+func (p *Printer) Show(status func() string) (hide func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.status = status
+	p.statuses = append(p.statuses, &status)
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.statuses = slices.DeleteFunc(p.statuses, func(shown *func() string) bool { return shown == &status })
+	}
 }
 
 // Close removes the status line.
@@ -91,10 +98,11 @@ func (p *Printer) tick() {
 func (p *Printer) refresh() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	status := "working"
-	if p.status != nil {
-		status = p.status()
+	var parts []string
+	for _, part := range p.statuses {
+		parts = append(parts, (*part)())
 	}
+	status := cmp.Or(strings.Join(parts, " | "), "working")
 	switch {
 	case p.closed:
 	case p.width != nil:

@@ -7,12 +7,12 @@ import (
 	"net/netip"
 	"regexp"
 	"strconv"
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"kindsoak/internal/cluster"
+	"kindsoak/internal/observe"
 	"kindsoak/internal/podimage"
 	"kindsoak/results/history"
 )
@@ -58,7 +58,7 @@ listen nodes
 	if err != nil {
 		return Path{}, err
 	}
-	log := &balancerLog{site: site, nodePort: nodePort, hops: map[netip.AddrPort]hop{}}
+	log := &balancerLog{site: site, nodePort: nodePort}
 	site.Observer.FollowLog(pod, "haproxy", log.onLine)
 	return Path{address, site.Protocol, log.trace}, nil
 }
@@ -67,9 +67,7 @@ listen nodes
 type balancerLog struct {
 	site     Site
 	nodePort uint16
-
-	mu   sync.Mutex
-	hops map[netip.AddrPort]hop
+	hops     observe.Connections[netip.AddrPort, hop]
 }
 
 type hop struct {
@@ -99,17 +97,13 @@ func (l *balancerLog) onLine(at time.Time, line string) {
 	port, _ := strconv.ParseUint(sent[2], 10, 16)
 	for _, node := range l.site.Cluster.Workers() {
 		if node.Name == sent[3] {
-			l.mu.Lock()
-			l.hops[client] = hop{at, uint16(port), node}
-			l.mu.Unlock()
+			l.hops.Put(client, hop{at, uint16(port), node}, at)
 		}
 	}
 }
 
 func (l *balancerLog) trace(client netip.AddrPort, dialed time.Time) history.Destination {
-	l.mu.Lock()
-	hop, found := l.hops[client]
-	l.mu.Unlock()
+	hop, found := l.hops.Get(client)
 	if !found || hop.logged.Before(dialed) {
 		return ""
 	}

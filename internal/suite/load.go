@@ -36,6 +36,8 @@ type Load struct {
 // maxInFlight bounds the generator's memory and sockets when every request times out.
 const maxInFlight = 10_000
 
+var methods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
+
 func defaultLoad() Load {
 	return Load{Rate: 50, Method: "GET", Path: "/", Timeout: 2 * time.Second, Protocol: load.HTTP}
 }
@@ -76,10 +78,10 @@ func (l Load) validate() error {
 	_, badPath := url.ParseRequestURI(l.Path)
 	return setting.First(
 		setting.Between("rate", l.Rate, 1, 2000),
-		setting.OneOf("method", l.Method, "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"),
+		setting.OneOf("method", l.Method, methods...),
 		setting.Require(badPath == nil && strings.HasPrefix(l.Path, "/"), "path", fmt.Sprintf("%q is not a path that starts with a slash", l.Path)),
 		setting.OneOf("protocol", l.Protocol, load.HTTP, load.HTTPS, load.H2, load.H2C),
-		setting.Between("timeout", l.Timeout, 10*time.Millisecond, 2*time.Minute),
+		setting.Between("timeout", l.Timeout, 10*time.Millisecond, load.MaxTimeout),
 		setting.Require(float64(l.Rate)*l.Timeout.Seconds() <= maxInFlight, "rate", fmt.Sprintf("rate × timeout must be at most %d requests", maxInFlight)),
 	)
 }

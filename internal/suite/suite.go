@@ -26,8 +26,10 @@ type Suite struct {
 
 // Cluster is the shape of the suite's clusters.
 type Cluster struct {
-	Workers      int             `yaml:"workers"`
-	CellsAtOnce  int             `yaml:"cellsAtOnce"`
+	Workers     int `yaml:"workers"`
+	CellsAtOnce int `yaml:"cellsAtOnce"`
+	// FaultSpacing is how long a fault holds back the next cell's, for each pod that it replaces. Together, they would starve a small machine.
+	FaultSpacing time.Duration   `yaml:"faultSpacing"`
 	KubeProxy    KubeProxy       `yaml:"kubeProxy"`
 	FeatureGates map[string]bool `yaml:"featureGates"`
 }
@@ -69,7 +71,7 @@ const maxWorkers = 8
 
 // DefaultCluster returns the cluster of a suite that says nothing of it.
 func DefaultCluster() Cluster {
-	return Cluster{Workers: 2, CellsAtOnce: 3, KubeProxy: KubeProxy{Mode: "iptables", MinSyncPeriod: time.Second}}
+	return Cluster{Workers: 2, CellsAtOnce: 3, FaultSpacing: 700 * time.Millisecond, KubeProxy: KubeProxy{Mode: "iptables", MinSyncPeriod: time.Second}}
 }
 
 func defaultTrial() Trial {
@@ -81,6 +83,7 @@ func defaultTrial() Trial {
 
 var (
 	nameSyntax = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]{0,99}$`)
+	proxyModes = []string{"iptables", "ipvs", "nftables"}
 	gateSyntax = regexp.MustCompile(`^[A-Za-z0-9]+$`)
 )
 
@@ -93,7 +96,8 @@ func (c Cluster) validate() error {
 	return setting.First(
 		setting.Between("workers", c.Workers, 1, maxWorkers),
 		setting.Between("cellsAtOnce", c.CellsAtOnce, 1, 16),
-		setting.OneOf("kubeProxy.mode", c.KubeProxy.Mode, "iptables", "ipvs", "nftables"),
+		setting.Between("faultSpacing", c.FaultSpacing, 0, time.Minute),
+		setting.OneOf("kubeProxy.mode", c.KubeProxy.Mode, proxyModes...),
 		// kube-proxy refuses one above its full sync period.
 		setting.Between("kubeProxy.minSyncPeriod", c.KubeProxy.MinSyncPeriod, time.Millisecond, 30*time.Second),
 	)

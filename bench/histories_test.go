@@ -1,0 +1,136 @@
+package bench
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"kindsoak/results"
+	"kindsoak/results/history"
+)
+
+const (
+	recorded = "../results/testdata/smoke"
+	// density is how many requests stand for each recorded one. It makes 50 million those of a 28-hour soak at 500 a second.
+	density = 5
+)
+
+// BenchmarkHistories reports and compares generated histories of 5 and 50 million requests.
+func BenchmarkHistories(b *testing.B) {
+	usual := b.TempDir()
+	generate(b, usual, 100_000)
+	seconds := map[string]float64{}
+	for _, millions := range []int{5, 50} {
+		dir := b.TempDir()
+		generate(b, dir, millions*1_000_000)
+		for _, c := range []struct {
+			name string
+			args []string
+		}{{"report", []string{"report", dir}}, {"html", []string{"report", dir, "--format", "html"}}, {"compare", []string{"compare", usual, dir}}} {
+			b.Run(fmt.Sprintf("%s-%dM", c.name, millions), func(b *testing.B) {
+				cmd := program(b, "kindsoak", c.args...)
+				began := time.Now()
+				must(b, cmd.Run())
+				took := time.Since(began).Seconds()
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric(took, "s")
+				b.ReportMetric(peakMegabytes(cmd), "MB")
+				if smaller, known := seconds[c.name]; known {
+					b.ReportMetric(took/smaller, "times-5M")
+				}
+				seconds[c.name] = took
+			})
+		}
+	}
+}
+
+// generate repeats a recorded cell that loses requests, with new pods each time, until it has so many requests.
+func generate(b *testing.B, dir string, requests int) {
+	run, err := history.ReadRun(recorded)
+	must(b, err)
+	run.Cells = run.Cells[:1]
+	var (
+		header history.Header
+		events []history.Event
+		sent   []history.Request
+		health []history.Health
+		length history.Micros
+	)
+	must(b, history.Read(history.Path(recorded, run.Cells[0]), history.Visitor{
+		Header:  func(h history.Header) { header = h },
+		Event:   func(e history.Event) { events = append(events, e) },
+		Request: func(r history.Request) { sent = append(sent, r) },
+		Health:  func(h history.Health) { health = append(health, h) },
+		End:     func(e history.End) { length = e.At },
+	}))
+	events = append(events, endOfPods(events, length)...)
+	header.Conditions.Rate *= density
+	w, err := history.Create(dir, header)
+	must(b, err)
+	random, planned := rand.New(rand.NewPCG(1, 1)), map[history.Mode]int64{}
+	for round := 0; round*len(sent)*density < requests; round++ {
+		shift, names := history.Micros(round)*length, map[string]string{"": ""}
+		rename := func(pod string) string {
+			if _, known := names[pod]; !known {
+				names[pod] = fmt.Sprintf("%s-%d", pod, round)
+			}
+			return names[pod]
+		}
+		for _, event := range events {
+			event.At, event.Pod = event.At+shift, rename(event.Pod)
+			w.Event(event)
+		}
+		for _, sample := range health {
+			sample.At += shift
+			w.Health(sample)
+		}
+		for i, request := range sent {
+			request.Sent, request.AnsweredBy = request.Sent+shift, rename(request.AnsweredBy)
+			request.RoutedTo, request.CutBy = history.Destination(rename(string(request.RoutedTo))), history.Destination(rename(string(request.CutBy)))
+			for range density {
+				alike := request
+				alike.Sent, alike.Latency, alike.Lag = alike.Sent+history.Micros(random.IntN(2000)), alike.Latency+history.Micros(random.IntN(500)), history.Micros(random.IntN(2000))
+				w.Request(alike)
+			}
+			if planned[request.Mode] += density; i%header.Conditions.Rate == 0 {
+				must(b, w.Flush())
+			}
+		}
+	}
+	must(b, w.Close(history.End{Planned: planned}))
+	must(b, history.WriteRun(dir, run))
+}
+
+// endOfPods takes away the pods that outlived the recording.
+func endOfPods(events []history.Event, at history.Micros) (ends []history.Event) {
+	for _, created := range events {
+		gone := func(e history.Event) bool { return e.Kind == history.PodGone && e.Pod == created.Pod }
+		if created.Kind == history.PodCreated && !slices.ContainsFunc(events, gone) {
+			for _, kind := range []history.Kind{history.EndpointGone, history.PodGone} {
+				ends = append(ends, history.Event{At: at, Kind: kind, Source: history.FromAPI, Pod: created.Pod})
+			}
+		}
+	}
+	return ends
+}
+
+// validFaults returns the faults of a run's sound cells, and the bytes that their histories take for each request.
+// Any other cell, and one that misses its expectation, fails the benchmark.
+func validFaults(b *testing.B, dir string) (faults int, bytesPerRequest float64) {
+	judged, err := results.ReadRun(dir)
+	must(b, err)
+	var size, requests int64
+	for _, cell := range judged.Cells {
+		if cell.Verdict != results.Pass {
+			b.Errorf("%s: %s: %s", cell.CellID, cell.Verdict, cell.Reasons)
+			continue
+		}
+		info, err := os.Stat(cell.History)
+		must(b, err)
+		faults, size, requests = faults+len(cell.PerFault), size+info.Size(), requests+cell.Requests
+	}
+	return faults, float64(size) / float64(requests)
+}

@@ -1,0 +1,117 @@
+package e2e
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"kindsoak/results/history"
+)
+
+// ErrFolderTaken tells that Options.Out holds something else, or that a live run is writing to it.
+var ErrFolderTaken = errors.New("a run never overwrites")
+
+const (
+	// reserveFile holds the room in which a run on a full disk can still say so.
+	reserveFile = ".reserve"
+	// companyDir takes the histories of finished cells that run again for their neighbours' sake.
+	companyDir = ".company"
+)
+
+// folder is a run's folder, while this process writes to it.
+type folder struct {
+	dir  string
+	lock *flock.Flock
+
+	mu  sync.Mutex
+	run history.Run
+}
+
+func checkEmpty(dir string) error {
+	entries, err := os.ReadDir(dir)
+	switch {
+	case len(entries) > 0 && history.IsRun(dir):
+		return fmt.Errorf("%s holds a run, and %w: choose another folder, or finish that run with --resume", dir, ErrFolderTaken)
+	case len(entries) > 0:
+		return fmt.Errorf("%s is not empty, and %w: choose another folder", dir, ErrFolderTaken)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	}
+	return err
+}
+
+// claimFolder takes a lock that the kernel releases if the run is killed.
+func (p *Plan) claimFolder() (*folder, error) {
+	o := p.options
+	if err := os.MkdirAll(o.Out, 0o755); err != nil {
+		return nil, err
+	}
+	f := &folder{dir: o.Out, lock: flock.New(o.Out, flock.SetFlag(os.O_RDONLY)), run: history.Run{
+		Suite: o.suiteName(), Seed: o.Seed, Started: time.Now().UTC(), Replay: p.replay(),
+		Shard: o.Shard, Shards: o.Shards, Cells: p.Cells(), Settings: p.digest(),
+	}}
+	free, err := f.lock.TryLock()
+	switch {
+	case err != nil:
+		return nil, err
+	case !free:
+		return nil, fmt.Errorf("another run is writing to %s, and %w", o.Out, ErrFolderTaken)
+	case o.Resume:
+		f.run, err = history.ReadRun(o.Out)
+		f.run.Closed, f.run.Unwritten = false, nil
+	default:
+		err = checkEmpty(o.Out)
+	}
+	if err == nil {
+		err = history.WriteRun(o.Out, f.run)
+	}
+	if err == nil {
+		err = errors.Join(f.removeScratch(), f.reserve())
+	}
+	if err != nil {
+		return nil, errors.Join(err, f.lock.Unlock())
+	}
+	return f, nil
+}
+
+func (f *folder) reserve() error {
+	room := make([]byte, 1<<16+len(f.run.Cells)<<10)
+	_, _ = rand.Read(room) // It never fails. Zeros would take no room on a file system that compresses.
+	return os.WriteFile(filepath.Join(f.dir, reserveFile), room, 0o644)
+}
+
+func (f *folder) removeScratch() error {
+	return errors.Join(os.RemoveAll(filepath.Join(f.dir, reserveFile)), os.RemoveAll(filepath.Join(f.dir, companyDir)))
+}
+
+func (f *folder) create(cell cellPlan, header history.Header) (*history.Writer, error) {
+	if cell.finished {
+		return history.Create(filepath.Join(f.dir, companyDir), header)
+	}
+	return history.Create(f.dir, header)
+}
+
+// noteUnwritten keeps err, if there is one, as the reason for which the cell's history is not whole.
+func (f *folder) noteUnwritten(cell cellPlan, err error) {
+	if err == nil || cell.finished {
+		return
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.run.Unwritten == nil {
+		f.run.Unwritten = map[string]string{}
+	}
+	f.run.Unwritten[cell.id.String()] = err.Error()
+}
+
+func (f *folder) close() error {
+	f.run.Closed = len(f.run.Unwritten) == 0 // After a full disk, a history that is cut short is not damage.
+	return errors.Join(f.removeScratch(), history.WriteRun(f.dir, f.run), f.lock.Unlock())
+}

@@ -1,0 +1,100 @@
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"kindsoak/internal/cache"
+	"kindsoak/internal/cluster"
+	"kindsoak/internal/load"
+	"kindsoak/internal/suite"
+	"kindsoak/results/history"
+	"kindsoak/workloads"
+)
+
+// digest changes with anything in the suite that bears on a cell. It leaves out Secrets and requests' headers,
+// whose values could be guessed from it.
+func (p *Plan) digest() string {
+	type settings struct {
+		Cluster  suite.Cluster
+		Spec     workloads.Spec
+		Revision *workloads.Spec
+		Trial    suite.Trial
+		Expect   suite.Expect
+		Targets  []load.Target
+	}
+	var parts []string
+	for _, batch := range p.batches {
+		for _, cell := range batch.cells {
+			s := settings{p.cluster, cell.Spec, cell.Revision, cell.Trial, cell.Expect, nil}
+			targets, _ := cell.Load.Targets()
+			for _, target := range targets {
+				s.Targets = append(s.Targets, load.Target{Method: target.Method, Path: target.Path, Body: target.Body})
+			}
+			s.Trial.Load.Headers, s.Trial.Load.TargetsFile = nil, ""
+			encoded, _ := json.Marshal(s) // It holds nothing that can fail to encode.
+			parts = append(parts, cell.id.String(), string(encoded))
+			if cell.App != nil {
+				parts = append(parts, cell.App.String())
+				for _, object := range cell.App.Set.Objects {
+					if object.Kind != "Secret" {
+						parts = append(parts, string(object.JSON()))
+					}
+				}
+			}
+		}
+	}
+	return cache.Key(parts...)
+}
+
+func (p *Plan) checkResumable() error {
+	o := p.options
+	began, err := history.ReadRun(o.Out)
+	if err != nil {
+		return err
+	}
+	flagsOf := func(replay []string) []string { return replay[max(0, slices.Index(replay, "--seed")):] }
+	switch {
+	case began.Suite != o.suiteName() || began.Shard != o.Shard || began.Shards != o.Shards || !slices.Equal(flagsOf(began.Replay), flagsOf(p.replay())):
+		return fmt.Errorf("%s cannot be resumed with other arguments: it began as `%s`", o.Out, strings.Join(began.Replay, " "))
+	case began.Settings != p.digest():
+		return fmt.Errorf("%s cannot be resumed: its suite or manifests have changed since it began, or kindsoak has", o.Out)
+	}
+	return nil
+}
+
+// takeStock marks the cells that are finished, and moves the others' histories out of the way.
+func (r runner) takeStock(ctx context.Context) error {
+	// The killed run's cluster would take CPU from the new one.
+	deleted, _, err := cluster.Clean(ctx, false)
+	for _, name := range deleted {
+		r.progress.Say(fmt.Sprintf("cluster %s: deleted, as a killed run had left it", name))
+	}
+	aside := filepath.Join(r.options.Out, "unfinished", time.Now().UTC().Format("20060102-150405.000"))
+	left := 0
+	for _, batch := range r.batches {
+		for i := range batch.cells {
+			cell := &batch.cells[i]
+			path := history.Path(r.options.Out, cell.id)
+			var end history.End
+			readErr := history.Read(path, history.Visitor{End: func(e history.End) { end = e }})
+			// A cell that ran to its end stands, whatever its verdict: resuming is not trying again.
+			if cell.finished = readErr == nil && (end.Planned != nil || end.Skipped != ""); cell.finished {
+				continue
+			}
+			if left++; !errors.Is(readErr, fs.ErrNotExist) {
+				err = errors.Join(err, os.MkdirAll(aside, 0o755), os.Rename(path, filepath.Join(aside, filepath.Base(path))))
+			}
+		}
+	}
+	r.progress.Say(fmt.Sprintf("resuming: %d of %d cells are left", left, len(r.Cells())))
+	return err
+}

@@ -1,0 +1,184 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"kindsoak/internal/cluster"
+	"kindsoak/internal/kubeversion"
+	"kindsoak/internal/nodeimage"
+	"kindsoak/internal/suite"
+	"kindsoak/results"
+	"kindsoak/results/history"
+)
+
+// versionRun takes the batches of one version through one cluster, or through a new one after each that breaks.
+type versionRun struct {
+	runner
+	// batches have something to measure, and can be run.
+	batches  []batchPlan
+	spec     cluster.Spec
+	supplies supplies
+}
+
+// prepare records the cells that cannot be run, and gets the images for the rest.
+func (r runner) prepare(ctx context.Context, batches []batchPlan) *versionRun {
+	v := &versionRun{runner: r}
+	for _, batch := range batches {
+		for _, cell := range batch.cells {
+			if cell.unsupported != "" {
+				r.recordUnmeasured(cell, nil)
+			}
+		}
+		if len(batch.runnable()) > 0 && ctx.Err() == nil {
+			v.batches = append(v.batches, batch)
+		}
+	}
+	if len(v.batches) == 0 {
+		return v
+	}
+	var err error
+	if v.supplies, err = gather(ctx, r.engine.Arch(), r.progress.Say, cellsOf(v.batches)); err == nil {
+		v.spec, err = r.chooseCluster(ctx, batches[0].version)
+	}
+	if err != nil {
+		r.giveUp(ctx, cellsOf(v.batches), err)
+		v.batches = nil
+	}
+	return v
+}
+
+func cellsOf(batches []batchPlan) []cellPlan {
+	var cells []cellPlan
+	for _, batch := range batches {
+		cells = append(cells, batch.runnable()...)
+	}
+	return cells
+}
+
+// run returns an error only if a cluster could not be put away. Every other failure goes into the histories.
+func (v *versionRun) run(ctx context.Context) (failure error) {
+	for left := v.batches; len(left) > 0 && ctx.Err() == nil; {
+		c, err := v.startCluster(ctx, v.spec)
+		var ready site
+		if err == nil {
+			ready, err = v.supplies.deliver(ctx, c, v.engine.Arch(), v.progress.Say)
+		}
+		if err != nil {
+			v.giveUp(ctx, cellsOf(left), err)
+			return errors.Join(failure, v.release(ctx, c))
+		}
+		ran := v.runWhileIntact(ctx, ready, left)
+		failure = errors.Join(failure, v.keepLogs(ctx, c, cellsOf(left[:ran])), v.release(ctx, c))
+		left = left[ran:]
+	}
+	return failure
+}
+
+// runWhileIntact returns the number of batches that it ran, which is at least one.
+func (v *versionRun) runWhileIntact(ctx context.Context, ready site, batches []batchPlan) int {
+	for i, batch := range batches {
+		if i > 0 {
+			if err := ready.cluster.CheckIntact(ctx); err != nil {
+				if ctx.Err() == nil {
+					v.progress.Say(fmt.Sprintf("cluster %s: replacing it, as %v", ready.cluster.Name(), err))
+				}
+				return i
+			}
+		}
+		v.runBatch(ctx, ready, batch)
+	}
+	return len(batches)
+}
+
+func (v *versionRun) keepLogs(ctx context.Context, c *cluster.Cluster, cells []cellPlan) error {
+	if ctx.Err() != nil || !slices.ContainsFunc(cells, v.troubled) {
+		return nil
+	}
+	dir := v.logDir(v.spec.Version)
+	if checkEmpty(dir) != nil { // An earlier cluster's are there.
+		dir = filepath.Join(dir, c.Name())
+	}
+	v.progress.Say("keeping the nodes' logs in " + dir)
+	return exportLogs(ctx, c, dir, cells)
+}
+
+func (r runner) troubled(plan cellPlan) bool {
+	cell, err := results.ReadCell(history.Path(r.options.Out, plan.id))
+	return !plan.finished && err == nil && (cell.Verdict == results.Fail || cell.Verdict == results.Invalid)
+}
+
+func (r runner) logDir(version kubeversion.Version) string {
+	return filepath.Join(r.options.Out, "logs", version.String())
+}
+
+func (r runner) chooseCluster(ctx context.Context, version kubeversion.Version) (cluster.Spec, error) {
+	if r.lent != nil && r.lent.Spec.Equal(clusterSpec(r.cluster, version, r.lent.Spec.Image)) {
+		return r.lent.Spec, nil
+	}
+	image, err := nodeimage.Choose(ctx, nodeimage.Request{
+		Version: version, Arch: r.engine.Arch(), Given: r.options.NodeImage, Repository: r.options.NodeRepository, Say: r.progress.Say,
+	})
+	return clusterSpec(r.cluster, version, image), err
+}
+
+func (r runner) startCluster(ctx context.Context, spec cluster.Spec) (*cluster.Cluster, error) {
+	if r.lent != nil && r.lent.Spec.Equal(spec) && r.lent.CheckIntact(ctx) == nil {
+		return r.lent, nil
+	}
+	return cluster.Start(ctx, spec, cluster.Options{Engine: r.engine, LogDir: r.logDir(spec.Version), Say: r.progress.Say})
+}
+
+func (r runner) release(ctx context.Context, c *cluster.Cluster) error {
+	lasting := context.WithoutCancel(ctx)
+	switch {
+	case c == nil || c == r.lent:
+		return nil
+	case r.options.Keep && c.CheckIntact(lasting) == nil:
+		if ctx.Err() != nil {
+			r.progress.Say("removing the cells' pods")
+		}
+		// The next run would not know what is left on it.
+		if err := c.Clear(lasting); err != nil {
+			return errors.Join(fmt.Errorf("the cluster cannot be kept: %w", err), c.Delete(ctx))
+		}
+		r.progress.Say(fmt.Sprintf("cluster %s: kept; its kubeconfig is %s", c.Name(), c.Kubeconfig()))
+		return c.Keep()
+	}
+	r.progress.Say(fmt.Sprintf("cluster %s: deleting", c.Name()))
+	return c.Delete(ctx)
+}
+
+func clusterSpec(shape suite.Cluster, version kubeversion.Version, image nodeimage.Image) cluster.Spec {
+	return cluster.Spec{
+		Version: version, Image: image, Workers: shape.Workers,
+		ProxyMode: shape.KubeProxy.Mode, MinSyncPeriod: shape.KubeProxy.MinSyncPeriod, FeatureGates: shape.FeatureGates,
+	}
+}
+
+// giveUp records what kept the cells from starting, unless that is an interruption.
+func (r runner) giveUp(ctx context.Context, cells []cellPlan, cause error) {
+	if ctx.Err() != nil {
+		return
+	}
+	r.progress.Say(cause.Error())
+	for _, cell := range cells {
+		r.recordUnmeasured(cell, cause)
+	}
+}
+
+// recordUnmeasured writes the history of a cell that was skipped, or that cause kept from starting.
+func (r runner) recordUnmeasured(cell cellPlan, cause error) {
+	w, err := r.folder.create(cell, history.Header{CellID: cell.id, Start: time.Now().UTC()})
+	if err == nil {
+		if cause != nil {
+			w.Event(history.Event{Kind: history.Problem, Source: history.FromHarness, Detail: cell.scrub(cause.Error())})
+		}
+		err = w.Close(history.End{Skipped: cell.unsupported})
+	}
+	r.folder.noteUnwritten(cell, err)
+}

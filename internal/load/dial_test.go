@@ -1,0 +1,46 @@
+package load
+
+import (
+	"io"
+	"net"
+	"runtime"
+	"testing"
+	"time"
+)
+
+func TestAPortServesAgainOnceClosedButNotWhileOpen(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the generator runs only on Linux")
+	}
+	listener, err := net.Listen("tcp4", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = listener.Close() }()
+	d := &dialer{timeout: 5 * time.Second}
+	dialFrom := func(position uint32) (client, server net.Conn) {
+		d.next.Store(position)
+		if client, err = d.dial(t.Context(), "tcp", listener.Addr().String()); err == nil {
+			server, err = listener.Accept()
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _, _ = client.Close(), server.Close() })
+		return client, server
+	}
+	first, peer := dialFrom(20_000)
+	port, position := d.socketOf(first).Port, d.next.Load()-1
+	if second, _ := dialFrom(position); d.socketOf(second).Port == port {
+		t.Error("an open connection's port was taken")
+	}
+	// The side that closes first is the one that waits.
+	_ = first.(*net.TCPConn).CloseWrite()
+	_, _ = io.Copy(io.Discard, peer)
+	_ = peer.Close()
+	_, _ = io.Copy(io.Discard, first)
+	_ = first.Close()
+	if third, _ := dialFrom(position); d.socketOf(third).Port != port {
+		t.Errorf("port %d is still held", port)
+	}
+}

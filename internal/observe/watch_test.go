@@ -1,0 +1,88 @@
+package observe
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"kindsoak/results/history"
+)
+
+func podEvent(w http.ResponseWriter, version string) {
+	_, _ = fmt.Fprintf(w, `{"type":"MODIFIED","object":{"kind":"Pod","apiVersion":"v1","metadata":{"resourceVersion":%q}}}`, version)
+	_ = http.NewResponseController(w).Flush()
+}
+
+func TestADroppedWatchIsResumedOrFailsTheCell(t *testing.T) {
+	for want, again := range map[string]http.HandlerFunc{
+		"saw 7 and after-7": func(w http.ResponseWriter, r *http.Request) {
+			podEvent(w, "after-"+r.URL.Query().Get("resourceVersion"))
+			<-r.Context().Done()
+		},
+		"was lost: too old": func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = fmt.Fprint(w, `{"type":"ERROR","object":{"kind":"Status","apiVersion":"v1","code":410,"message":"too old"}}`)
+		},
+		"was lost: it could not be resumed": func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
+		"was lost: it could not be":         func(http.ResponseWriter, *http.Request) {},
+	} {
+		var watches atomic.Int64
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if w.Header().Set("Content-Type", "application/json"); watches.Add(1) == 1 {
+				podEvent(w, "7")
+			} else {
+				again(w, r)
+			}
+		}))
+		o, c, _, _ := watching()
+		o.ctx, o.stop = context.WithTimeout(t.Context(), time.Minute)
+		outcome, seen := make(chan string, 1), ""
+		c.fail = func(err error) { outcome <- err.Error() }
+		pods := kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL, QPS: -1}).CoreV1().Pods("cell")
+		if err := watchAPI(t.Context(), c, pods, "", func(pod *corev1.Pod, _ bool, _ history.Micros) {
+			if seen != "" {
+				outcome <- "saw " + seen + " and " + pod.ResourceVersion
+			}
+			seen = pod.ResourceVersion
+		}); err != nil {
+			t.Fatal(err)
+		}
+		select {
+		case got := <-outcome:
+			if !strings.Contains(got, want) {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		case <-o.ctx.Done():
+			t.Errorf("nothing came of it; want %q", want)
+		}
+		o.Stop()
+		server.Close()
+	}
+}
+
+func TestAConnectionIsRememberedOnlyWhileItIsUsed(t *testing.T) {
+	var known Connections[netip.AddrPort, int]
+	port := func(n int) netip.AddrPort { return netip.AddrPortFrom(netip.IPv4Unspecified(), uint16(n)) }
+	const every = 10 * time.Second
+	for n := range 1000 {
+		known.Put(port(n), n, time.Unix(0, 0).Add(time.Duration(n)*every))
+		if n%int(keepUnused/every) != 0 {
+			continue
+		}
+		if _, found := known.Get(port(0)); !found {
+			t.Fatalf("one that is in use was forgotten after %d others", n)
+		}
+	}
+	if held := len(known.recent) + len(known.older); held > 50 {
+		t.Errorf("it holds %d", held)
+	}
+}
