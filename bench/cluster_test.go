@@ -73,7 +73,8 @@ func BenchmarkClusterStart(b *testing.B) {
 	b.ReportMetric(ours.Seconds(), "s")
 	b.ReportMetric(created.Seconds(), "stock-created-s")
 	b.ReportMetric(ready.Seconds(), "stock-ready-s")
-	b.ReportMetric(ours.Seconds()/ready.Seconds(), "ratio")
+	b.ReportMetric(ours.Seconds()/created.Seconds(), "ratio-to-created")
+	b.ReportMetric(ours.Seconds()/ready.Seconds(), "ratio-to-ready")
 }
 
 // BenchmarkFirstRequest times `kindsoak run smoke` on a kept cluster, until the first request that counts.

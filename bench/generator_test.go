@@ -1,7 +1,9 @@
 package bench
 
 import (
+	"bytes"
 	"context"
+	"encoding/gob"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -17,6 +19,7 @@ import (
 	"kindsoak/internal/agent"
 	"kindsoak/internal/bundle"
 	"kindsoak/internal/load"
+	"kindsoak/results/history"
 )
 
 const (
@@ -49,10 +52,11 @@ func BenchmarkGenerator(b *testing.B) {
 }
 
 func generatorCost(b *testing.B, binary, address string) time.Duration {
+	var said bytes.Buffer
 	ended := make(chan *exec.Cmd, 1)
 	generator, err := load.Connect(b.Context(), func(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) error {
 		cmd := exec.CommandContext(ctx, binary, agent.RoleLoad)
-		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = stdin, stdout, stderr, []string{"GOMAXPROCS=" + strconv.Itoa(load.Threads(ratePerMode))}
+		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = stdin, io.MultiWriter(&said, stdout), stderr, []string{"GOMAXPROCS=" + strconv.Itoa(load.Threads(ratePerMode))}
 		defer func() { ended <- cmd }()
 		return cmd.Run()
 	}, load.Plan{
@@ -72,7 +76,28 @@ func generatorCost(b *testing.B, binary, address string) time.Duration {
 		}
 	}
 	generator.Stop()
-	return cpuTime(<-ended) / time.Duration(served)
+	return (cpuTime(<-ended) + recordingTime(b, &said)) / time.Duration(served)
+}
+
+// recordingTime is how long one thread takes over the harness's part: decoding the messages, and writing the history.
+func recordingTime(b *testing.B, said io.Reader) time.Duration {
+	began, messages := time.Now(), gob.NewDecoder(said)
+	w, err := history.Create(b.TempDir(), history.Header{})
+	must(b, err)
+	for {
+		var message load.Message
+		must(b, messages.Decode(&message))
+		for _, r := range message.Results {
+			w.Request(history.Request{
+				Mode: r.Mode, Sent: history.MicrosOf(r.Sent.Sub(began)), Latency: history.MicrosOf(r.Latency), Lag: history.MicrosOf(r.Lag),
+				Outcome: r.Outcome, Connection: r.Connection, RoutedTo: history.Destination(r.AnsweredBy), AnsweredBy: r.AnsweredBy,
+			})
+		}
+		if must(b, w.Flush()); message.Planned != nil {
+			must(b, w.Close(history.End{}))
+			return time.Since(began)
+		}
+	}
 }
 
 func vegetaCost(b *testing.B, url string, keepAlive bool) time.Duration {

@@ -130,7 +130,7 @@ func validFaults(b *testing.B, dir string) (faults int, bytesPerRequest float64)
 		}
 		info, err := os.Stat(cell.History)
 		must(b, err)
-		faults, size, requests = faults+len(cell.PerFault), size+info.Size(), requests+cell.Requests
+		faults, size, requests = faults+len(cell.Undisturbed()), size+info.Size(), requests+cell.Requests
 	}
 	return faults, float64(size) / float64(requests)
 }

@@ -3,7 +3,9 @@ package chaos
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -29,11 +31,13 @@ const (
 )
 
 // await shows look the target's pods, oldest first, until it has finished. At the deadline of ctx it
-// returns expired, but only if the API still answers: its silence says nothing about the workload.
+// returns expired, but only if the API confirms what was last seen: its silence says nothing about the workload.
 func (t Target) await(ctx context.Context, expired error, look func([]corev1.Pod) (progress, error)) error {
 	var looked, hung bool
+	var seen string
 	timed := func(pods []corev1.Pod) (progress, error) {
 		began := time.Now()
+		seen = outline(pods)
 		next, err := look(pods)
 		looked, hung = looked || err == nil, time.Since(began) >= answerLimit
 		return next, err
@@ -50,7 +54,10 @@ func (t Target) await(ctx context.Context, expired error, look func([]corev1.Pod
 	if err != nil && looked && !hung && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerLimit)
 		defer cancel()
-		if _, silent := t.listPods(last); silent == nil {
+		if now, silent := t.listPods(last); silent == nil {
+			if outline(now.Items) != seen {
+				return errors.New("the watch of the pods was behind at the deadline")
+			}
 			return expired
 		}
 	}
@@ -91,6 +98,16 @@ func (t Target) watchPods(ctx context.Context, look func([]corev1.Pod) (progress
 			}
 		}
 	}
+}
+
+// outline is what a wait can turn on.
+func outline(pods []corev1.Pod) string {
+	var states []string
+	for _, pod := range pods {
+		states = append(states, fmt.Sprint(identity(pod), pod.DeletionTimestamp != nil, notReady(pod) == ""))
+	}
+	slices.Sort(states)
+	return strings.Join(states, "\n")
 }
 
 // identity tells a StatefulSet's pod from its replacement.

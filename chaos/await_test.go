@@ -2,11 +2,13 @@ package chaos_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"path"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -16,6 +18,27 @@ import (
 	"kindsoak/chaos"
 	"kindsoak/results/history"
 )
+
+func TestAWatchThatHasStalledIsNotTakenForAStalledWorkload(t *testing.T) {
+	var lists atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		if r.URL.Query().Has("watch") {
+			_ = http.NewResponseController(w).Flush()
+			<-r.Context().Done()
+			return
+		}
+		ready := map[bool]string{false: "False", true: "True"}[lists.Add(1) > 1]
+		_, _ = fmt.Fprintf(w, `{"items":[{"status":{"phase":"Running","conditions":[{"type":"Ready","status":%q}]}}]}`, ready)
+	}))
+	defer server.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	target := chaos.Target{Client: kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL, QPS: -1}), Namespace: "n", Selector: "app=x"}
+	if err := target.AwaitSettled(ctx); err == nil || errors.Is(err, chaos.ErrUnsettled) {
+		t.Errorf("got %v", err)
+	}
+}
 
 func TestADrainFollowsItsWatchAndUncordonsOnceTheReplacementIsPlaced(t *testing.T) {
 	pod := func(name, node, more string) string {

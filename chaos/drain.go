@@ -73,21 +73,18 @@ func (t Target) evictAll(ctx context.Context, node string, uncordon func() error
 	if err != nil {
 		return err
 	}
-	// lastTried has the pods that the cordon found on the node.
-	var lastTried map[string]time.Time
-	var replicas int
+	// lastTried has the pods that were on the node while it was cordoned: the scheduler may be late to see that.
+	lastTried, replicas, cordoned := map[string]time.Time{}, -1, true
 	return t.await(ctx, ErrDrainExpired, func(pods []corev1.Pod) (progress, error) {
-		if lastTried == nil {
-			lastTried, replicas = map[string]time.Time{}, len(pods)
-			for _, pod := range pods {
-				if pod.Spec.NodeName == node {
-					lastTried[identity(pod)] = time.Time{}
-				}
-			}
+		if replicas < 0 {
+			replicas = len(pods)
 		}
 		next, placedElsewhere := finished, 0
 		for _, pod := range pods {
 			tried, toEvict := lastTried[identity(pod)]
+			if !toEvict && cordoned && pod.Spec.NodeName == node {
+				lastTried[identity(pod)], toEvict = tried, true
+			}
 			switch {
 			case !toEvict && pod.Spec.NodeName != "":
 				placedElsewhere++
@@ -104,6 +101,7 @@ func (t Target) evictAll(ctx context.Context, node string, uncordon func() error
 			}
 		}
 		if next == onChange && placedElsewhere >= replicas {
+			cordoned = false
 			return next, uncordon()
 		}
 		return next, nil

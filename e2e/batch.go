@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -29,7 +30,8 @@ type batch struct {
 func (r runner) runBatch(ctx context.Context, site site, plan batchPlan) {
 	plans := plan.runnable()
 	b := &batch{runner: r, site: site, version: plan.version, size: len(plans), turns: newTurns(r.cluster.FaultSpacing, len(plans))}
-	err := site.cluster.Clear(ctx)
+	slowest := slices.MaxFunc(plans, func(a, b cellPlan) int { return cmp.Compare(a.Load.Timeout, b.Load.Timeout) })
+	err := cmp.Or(site.cluster.Clear(ctx), site.cluster.ShortenConnectionTracking(ctx, slowest.Load.Timeout))
 	if err == nil {
 		nodePorts := slices.ContainsFunc(plans, func(c cellPlan) bool { return c.id.Route == history.LoadBalancer })
 		b.observer, err = observe.Start(ctx, site.cluster, nodePorts)

@@ -68,6 +68,7 @@ func (c *cell) run(parent context.Context) error {
 	case errors.Is(err, workloads.ErrSettingDropped):
 		end.Skipped = err.Error()
 	case err != nil && parent.Err() != nil:
+		end.Planned = nil // Even if only the last checks are missing, the cell is not finished.
 		c.note(history.Event{Kind: history.Problem, Detail: "the run was interrupted"})
 	case err != nil:
 		err = c.explain(parent, cmp.Or(context.Cause(ctx), err))

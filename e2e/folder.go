@@ -29,6 +29,8 @@ const (
 type folder struct {
 	dir  string
 	lock *flock.Flock
+	// cutShort is set while the folder may hold the unfinished histories of an earlier part of the run.
+	cutShort bool
 
 	mu  sync.Mutex
 	run history.Run
@@ -55,7 +57,7 @@ func (p *Plan) claimFolder() (*folder, error) {
 	}
 	f := &folder{dir: o.Out, lock: flock.New(o.Out, flock.SetFlag(os.O_RDONLY)), run: history.Run{
 		Suite: o.suiteName(), Seed: o.Seed, Started: time.Now().UTC(), Replay: p.replay(),
-		Shard: o.Shard, Shards: o.Shards, Cells: p.Cells(), Settings: p.digest(),
+		Shard: o.Shard, Shards: o.Shards, Cells: p.Cells(), Gate: o.Gate, Settings: p.digest(),
 	}}
 	free, err := f.lock.TryLock()
 	switch {
@@ -65,7 +67,7 @@ func (p *Plan) claimFolder() (*folder, error) {
 		return nil, fmt.Errorf("another run is writing to %s, and %w", o.Out, ErrFolderTaken)
 	case o.Resume:
 		f.run, err = history.ReadRun(o.Out)
-		f.run.Closed, f.run.Unwritten = false, nil
+		f.run.Closed, f.cutShort = false, true
 	default:
 		err = checkEmpty(o.Out)
 	}
@@ -112,6 +114,6 @@ func (f *folder) noteUnwritten(cell cellPlan, err error) {
 }
 
 func (f *folder) close() error {
-	f.run.Closed = len(f.run.Unwritten) == 0 // After a full disk, a history that is cut short is not damage.
+	f.run.Closed = !f.cutShort && len(f.run.Unwritten) == 0 // After a full disk, a history that is cut short is not damage.
 	return errors.Join(f.removeScratch(), history.WriteRun(f.dir, f.run), f.lock.Unlock())
 }

@@ -35,6 +35,8 @@ type Options struct {
 	Out string
 	// Resume finishes the run in Out. The suite and all options that bear on the cells must be what they were.
 	Resume bool
+	// Gate is only stored, as history.Run.Gate, for the command that resumes the run.
+	Gate []string
 	// Parallel is how many versions run at once. Zero means as many as the machine has room for.
 	Parallel int
 	// NodeImage is the user's own node image. "{version}" in it stands for a version such as v1.34.3.

@@ -95,6 +95,10 @@ func (r runner) takeStock(ctx context.Context) error {
 			}
 		}
 	}
+	if err != nil {
+		return err
+	}
+	r.folder.cutShort, r.folder.run.Unwritten = false, nil
 	r.progress.Say(fmt.Sprintf("resuming: %d of %d cells are left", left, len(r.Cells())))
-	return err
+	return nil
 }

@@ -14,6 +14,8 @@ type record struct {
 	problems []string
 	health   []history.Health
 	lag      lifecycle.Histogram
+	// disturbances are the pauses of the generator, and once health has been measured, the times of starvation.
+	disturbances []lifecycle.Span
 	// served counts the good requests, and traced those of them whose pod is known.
 	served, traced int64
 	heard          map[history.Source]bool
@@ -39,7 +41,9 @@ func readRecord(path string) (*record, error) {
 		},
 		Request: func(request history.Request) {
 			r.life.Request(request)
-			r.lag.Add(request.Lag)
+			if r.lag.Add(request.Lag); request.Lag > maxLag {
+				r.disturb(request.Sent-request.Lag, request.Sent)
+			}
 			if _, onlyNode := request.RoutedTo.Node(); !request.Outcome.Failed() {
 				if r.served++; request.RoutedTo != "" && !onlyNode {
 					r.traced++

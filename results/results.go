@@ -94,6 +94,8 @@ type Fault struct {
 	Drain *Seconds `json:"drainSeconds,omitempty"`
 	// Settle is from the fault's start until the workload was whole again.
 	Settle *Seconds `json:"settleSeconds,omitempty"`
+	// Disturbed is set for a fault of a soak during which the generator paused or the machine was starved.
+	Disturbed bool `json:"disturbed,omitempty"`
 }
 
 // Routing tells how slowly the route let go of the pods that faults stopped. Both times are the longest seen.

@@ -3,8 +3,10 @@ package results_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
+	"kindsoak/results"
 	h "kindsoak/results/history"
 	"kindsoak/results/internal/story"
 )
@@ -51,5 +53,43 @@ func TestADrainLastsUntilItsPodsHaveGoneThoughItsCordonIsLifted(t *testing.T) {
 	s := deleted(h.Service).Stop(13_000, 13_020, "old").Harness(10_000, h.Cordoned, "").Harness(10_200, h.Uncordoned, "").Harness(14_000, h.FaultInjected, "")
 	if took := judge(t, s).Drain(); took == nil || *took != 4 {
 		t.Errorf("got %v", took)
+	}
+}
+
+func TestASoakOutlastsAFewPausesThatDoNotDecideIt(t *testing.T) {
+	pauseIn := func(s *story.Story, minutes ...int) *story.Story {
+		for sent := 0; sent < 3_600_000; sent += 1000 {
+			s.Served(5000+sent, "other")
+		}
+		for _, minute := range minutes {
+			s.Served(36_000+60_000*minute, "other")
+			s.Requests[len(s.Requests)-1].Lag = story.Ms(800)
+		}
+		return s
+	}
+	losing := func(expect h.Loss, minutes ...int) *story.Story {
+		s := soak(h.Service, func(s *story.Story, at int, pod string) {
+			if slices.Contains(minutes, at/60_000) {
+				s.Refused(at, h.Destination(pod))
+			}
+		})
+		s.Header.Expect.Loss = expect
+		return s
+	}
+	for name, c := range map[string]struct {
+		story *story.Story
+		want  results.Verdict
+		count int
+	}{
+		"no loss":                         {pauseIn(losing(h.LossNone), 7, 30), results.Pass, 58},
+		"loss apart from the pause":       {pauseIn(losing(h.LossNone, 9), 7), results.Fail, 59},
+		"loss only in the pause":          {pauseIn(losing(h.LossNone, 7), 7), results.Invalid, 60},
+		"expected loss only in the pause": {pauseIn(losing(h.LossSome, 7), 7), results.Invalid, 60},
+		"too many pauses":                 {pauseIn(losing(h.LossNone), 7, 17, 27, 37), results.Invalid, 60},
+	} {
+		cell := judge(t, c.story)
+		if cell.Verdict != c.want || len(cell.Undisturbed()) != c.count {
+			t.Errorf("%s: got %s, %q, with %d faults that count", name, cell.Verdict, cell.Reasons, len(cell.Undisturbed()))
+		}
 	}
 }

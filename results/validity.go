@@ -29,6 +29,9 @@ func (r *record) measureHealth() Health {
 			spare = sample.At
 		}
 		health.Saturated = max(health.Saturated, secondsOf(sample.At-spare))
+		if sample.At-spare >= maxSaturated {
+			r.disturb(spare, sample.At)
+		}
 	}
 	health.BusyPercent = sum / len(r.health)
 	return health
@@ -54,9 +57,10 @@ func (r *record) whyInvalid(cell Cell, control Counts) []string {
 		unless(due > 0 && sent >= due-allowedShortfall(cell.Conditions.Rate), fmt.Sprintf("the generator sent %d of %d requests on %s connections", sent, due, mode))
 	}
 	p99 := r.lag.Quantile(0.99)
-	unless(p99 <= maxLagP99 && r.lag.Max <= maxLag,
+	calm := len(r.disturbances) == 0 || r.setAside(cell)
+	unless(p99 <= maxLagP99 && (calm || r.lag.Max <= maxLag),
 		fmt.Sprintf("the generator lagged: 1%% of requests were %s late or more, the worst %s (the limits are %s and %s)", p99, r.lag.Max, maxLagP99, maxLag))
-	unless(cell.Health.Saturated < secondsOf(maxSaturated) && cell.Health.BusyPercent < saturatedPercent,
+	unless((calm || cell.Health.Saturated < secondsOf(maxSaturated)) && cell.Health.BusyPercent < saturatedPercent,
 		fmt.Sprintf("the machine was starved: its CPUs were %d%% busy, and saturated for %.0f s on end", cell.Health.BusyPercent, cell.Health.Saturated))
 	return append(reasons, r.blindSpots()...)
 }

@@ -16,7 +16,7 @@ import (
 func TestAKilledRunCanBeReportedAndResumed(t *testing.T) {
 	withSuite(t, `cluster: {cellsAtOnce: 2}
 workloads: [{name: quick}, {name: slow, faults: {count: 3, mix: {delete: 1, drain: 1, redeploy: 1}}}, {name: later}]`)
-	run := start(t, "run suite.yaml --seed 5 --out run")
+	run := start(t, "run suite.yaml --seed 5 --out run --baseline . --allow-inconclusive")
 	cluster := run.cluster()
 	run.await("quick/service: 1 faults")
 	start(t, "run suite.yaml --out run").mustExit(2)
@@ -45,6 +45,7 @@ workloads: [{name: quick}, {name: slow, faults: {count: 3, mix: {delete: 1, drai
 	start(t, "run --resume --seed 6 --out run").mustExit(2)
 	resumed := start(t, "run --resume --out run")
 	second := resumed.cluster()
+	resumed.await("PASS: .* against the baseline")
 	resumed.mustExit(0)
 	mustBeGone(t, cluster, second)
 	if now, _ := os.ReadFile(historyOf("run", "quick")); !bytes.Equal(now, finished) {
@@ -76,6 +77,10 @@ func lastRequest(path string) (last time.Time) {
 	return last
 }
 
+// freezeAProcess leaves a node as runc does, if it is killed at the wrong moment under cgroup v1.
+const freezeAProcess = `cd /sys/fs/cgroup/freezer 2>/dev/null || exit 0
+mkdir stuck; sleep 600 >/dev/null 2>&1 & echo $! >stuck/tasks; echo FROZEN >stuck/freezer.state`
+
 func TestCleanRemovesAClusterKilledWhileItStartsAndNoOther(t *testing.T) {
 	withSuite(t, "workloads: [{name: app}]")
 	for _, after := range []time.Duration{300 * time.Millisecond, 6 * time.Second} {
@@ -84,12 +89,13 @@ func TestCleanRemovesAClusterKilledWhileItStartsAndNoOther(t *testing.T) {
 		image := run.await(`node image: .*(kind\S+/node:v\S+) (?:\(|from)`)
 		cluster := run.cluster()
 		time.Sleep(after)
-		run.kill()
+		if run.kill(); after > time.Second {
+			docker(t, "exec", cluster+"-control-plane", "sh", "-c", freezeAProcess)
+		}
 		// It has kind's label and a name like ours, but is not ours.
 		foreign := docker(t, "create", "--label", clusterLabel+cluster+"x", image)
 		t.Cleanup(func() { docker(t, "rm", "--volumes", foreign) })
 		start(t, "clean").mustExit(0)
-		time.Sleep(2 * time.Second) // The killed run's own calls to the engine go on.
 		if mustBeGone(t, cluster); len(nodesOf(t, cluster+"x")) != 1 {
 			t.Error("another's cluster was deleted")
 		}

@@ -57,7 +57,7 @@ func (f *runFlags) recall(cmd *cobra.Command) error {
 		return fmt.Errorf("%s is not a run of `kindsoak %s`", f.options.Out, cmd.Name())
 	}
 	f.resumed = run.Replay[:first]
-	had := run.Replay[first:]
+	had := slices.Concat(run.Replay[first:], run.Gate)
 	if run.Shards > 0 {
 		had = append(had, "--shard", fmt.Sprintf("%d/%d", run.Shard, run.Shards))
 	}
@@ -78,6 +78,11 @@ func (f *runFlags) complete(cmd *cobra.Command) (e2e.Options, error) {
 	}
 	options, shard, given := f.options, f.shard, cmd.Flags().Changed
 	options.Progress = cmd.ErrOrStderr()
+	for _, name := range []string{"baseline", "allow-inconclusive"} {
+		if given(name) {
+			options.Gate = append(options.Gate, "--"+name, cmd.Flag(name).Value.String())
+		}
+	}
 	switch {
 	case given("faults") && options.Faults < 1:
 		return options, errors.New("--faults must be at least 1")

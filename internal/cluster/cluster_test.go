@@ -50,6 +50,7 @@ func TestCleanRemovesOnlyWhatAKilledRunLeft(t *testing.T) {
 	live, kept, killed := claims[0], claims[1], claims[2]
 	check(kept.keep(Spec{}))
 	check(killed.lock.Unlock())
+	check(os.Chtimes(killed.lock.Path(), time.Time{}, time.Now().Add(-creatingNodes)))
 
 	deleted, spared, err := Clean(t.Context(), false)
 	check(err)

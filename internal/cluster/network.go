@@ -9,12 +9,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// shortenConnectionTracking has the nodes forget connections that are over sooner than the usual two minutes.
+// ShortenConnectionTracking has the nodes forget connections that are over sooner than the usual two minutes.
 // At a high rate they would fill the table, and a source port would come round again to find the pod that its last
-// connection never reached.
-func (c *Cluster) shortenConnectionTracking(ctx context.Context) error {
+// connection never reached. One that is still being tried, for up to timeout, must keep its pod.
+func (c *Cluster) ShortenConnectionTracking(ctx context.Context, timeout time.Duration) error {
+	const script = "cd /proc/sys/net/netfilter && echo 10 >nf_conntrack_tcp_timeout_time_wait && echo %.0f >nf_conntrack_tcp_timeout_syn_sent"
 	return c.OnEveryNode(func(node Node) error {
-		_, err := node.Shell(ctx, nil, "cd /proc/sys/net/netfilter && echo 10 >nf_conntrack_tcp_timeout_time_wait && echo 20 >nf_conntrack_tcp_timeout_syn_sent")
+		_, err := node.Shell(ctx, nil, fmt.Sprintf(script, timeout.Seconds()+10))
 		return err
 	})
 }

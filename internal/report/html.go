@@ -17,7 +17,7 @@ import (
 var pageSource string
 
 var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
-	"findingTitle": findingTitle, "evidenceLine": evidenceLine,
+	"findingTitle": findingTitle, "evidenceLine": evidenceLine, "disturbedNote": disturbedNote,
 }).Parse(pageSource))
 
 // These are shared among a page's cells, which keeps it small however long the run was.

@@ -84,10 +84,22 @@ func cellNotes(cell results.Cell, said map[string]bool) []note {
 		}
 		notes = append(notes, n)
 	}
+	if text := disturbedNote(cell); text != "" {
+		notes = append(notes, note{text: text})
+	}
 	if cell.Unattributed > 0 {
 		notes = append(notes, note{text: fmt.Sprintf("unattributed: %d of %d failed requests have no known cause", cell.Unattributed, cell.Failed)})
 	}
 	return notes
+}
+
+// disturbedNote returns "" if no fault was disturbed.
+func disturbedNote(cell results.Cell) string {
+	aside := len(cell.PerFault) - len(cell.Undisturbed())
+	if aside == 0 {
+		return ""
+	}
+	return fmt.Sprintf("disturbed: the machine paused or was starved in %d of %d faults, which are left out of baselines and comparisons", aside, len(cell.PerFault))
 }
 
 func findingTitle(finding results.Finding, cell results.Cell) string {

@@ -68,7 +68,7 @@ func cellOf(judged results.Cell, seed uint64) Cell {
 			cell.Findings[finding.ID] = finding.ErrorFaults
 		}
 	}
-	for _, fault := range judged.PerFault {
+	for _, fault := range judged.Undisturbed() {
 		fault.Terminate, fault.Drain, fault.Settle = rounded(fault.Terminate), rounded(fault.Drain), rounded(fault.Settle)
 		cell.Faults = append(cell.Faults, fault)
 	}

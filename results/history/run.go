@@ -25,6 +25,8 @@ type Run struct {
 	Shards int `json:"shards,omitempty"`
 	// Cells are all those planned, whether or not they were reached.
 	Cells []CellID `json:"cells"`
+	// Gate holds the flags, each with its value, by which the command judges the run against a baseline.
+	Gate []string `json:"gate,omitempty"`
 	// Settings is a digest of what the suite said, which a resumed run must match.
 	Settings string `json:"settings,omitempty"`
 	// Unwritten has the reason for each history that could not be written whole, under its cell's name.
