@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -63,15 +64,15 @@ func follow(b *testing.B, cmd *exec.Cmd, heard func(string)) transcript {
 
 func (t transcript) String() string { return strings.Join(t.lines, "\n") }
 
-// when returns the time of the first line that holds text.
-func (t transcript) when(b *testing.B, text string) time.Duration {
+// when returns the time of the first line that matches.
+func (t transcript) when(b *testing.B, pattern string) time.Duration {
 	b.Helper()
 	for i, line := range t.lines {
-		if strings.Contains(line, text) {
+		if regexp.MustCompile(pattern).MatchString(line) {
 			return t.times[i]
 		}
 	}
-	b.Fatalf("no line has %q:\n%s", text, t)
+	b.Fatalf("no line has %q:\n%s", pattern, t)
 	return 0
 }
 

@@ -25,7 +25,7 @@ const deletes = "deletes.yaml"
 func BenchmarkFaults(b *testing.B) {
 	s := newStock(b)
 	report := func(b *testing.B, faults int, said transcript) float64 {
-		perMinute := float64(faults) / (said.when(b, "deleting") - said.when(b, "ready after")).Minutes()
+		perMinute := float64(faults) / (said.when(b, "deleting$") - said.when(b, "ready after")).Minutes()
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(perMinute, "faults/min")
 		b.ReportMetric(float64(faults)/said.took.Minutes(), "faults/min-with-cluster")

@@ -32,7 +32,7 @@ measure() {
   done
   docker exec "$node" pkill -INT --full "vegeta attack -name $workload "
   wait
-  k delete namespace --wait=false "$workload" >/dev/null
+  kubectl delete namespace --wait=false "$workload" >/dev/null
   echo "$workload: $faults faults, $(docker exec "$node" vegeta report "/$workload-true.bin" "/$workload-false.bin" | grep Success | tr -s ' ')"
 }
 

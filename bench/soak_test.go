@@ -39,7 +39,7 @@ func BenchmarkSoak(b *testing.B) {
 			go func() { sampled <- watchSoak(b, run.Process.Pid, cluster.Node{Name: match[1] + "-control-plane"}) }()
 		}
 	})
-	measured := said.when(b, "deleting") - said.when(b, "ready after")
+	measured := said.when(b, "deleting$") - said.when(b, "ready after")
 	faults, bytesPerRequest := validFaults(b, dir)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(faults)/measured.Minutes(), "faults/min")

@@ -15,7 +15,7 @@ import (
 func TestAPublishedImageKeepsKindsNetworkAndTiming(t *testing.T) {
 	spec := Spec{Version: kubeversion.Default, Image: nodeimage.Image{Origin: nodeimage.Published}, Workers: 2, ProxyMode: "iptables", MinSyncPeriod: time.Second}
 	config := spec.kindConfig(true)
-	patches := []string{"kind: KubeProxyConfiguration\niptables:\n  minSyncPeriod: 1s\n", leanControlPlane}
+	patches := []string{"kind: KubeProxyConfiguration\niptables:\n  minSyncPeriod: 1s\n", leanControlPlane, noKubeletRestart}
 	if config.Networking.DisableDefaultCNI || !slices.Equal(config.KubeadmConfigPatches, patches) || len(config.Nodes) != 3 {
 		t.Errorf("got %+v", config)
 	}

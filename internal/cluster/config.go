@@ -37,6 +37,9 @@ scheduler:
   extraArgs: {leader-elect: "false"}
 `
 
+// noKubeletRestart adds to what kind skips the phase that lets a certificate be renewed after a year.
+const noKubeletRestart = "kind: InitConfiguration\nskipPhases: [preflight, kubelet-finalize]\n"
+
 // builtImagePatch names the etcd of a built node image, which cannot start without it.
 const builtImagePatch = "kind: ClusterConfiguration\netcd:\n  local:\n    imageTag: " + nodeimage.EtcdTag + "\n"
 
@@ -54,6 +57,9 @@ func (s Spec) kindConfig(cgroupV1 bool) *v1alpha4.Cluster {
 	}
 	for range s.Workers {
 		config.Nodes = append(config.Nodes, v1alpha4.Node{Role: v1alpha4.WorkerRole, Image: s.Image.Ref})
+	}
+	if s.Version.Minor >= 23 {
+		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, noKubeletRestart)
 	}
 	if cgroupV1 && s.Version.Minor >= 35 {
 		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, "kind: KubeletConfiguration\nfailCgroupV1: false\n")

@@ -22,7 +22,7 @@ func (c *Cluster) create(parent context.Context, options Options) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("not ready after %s", startTimeout))
 	defer cancel()
 	go c.watchForCrashLoop(ctx, giveUp)
-	go shareCPUWithKubeProxyEarly(ctx, c.Name())
+	go c.claim.workAhead(ctx, c.Spec.Image.Origin == nodeimage.Built)
 
 	created := make(chan struct{})
 	var createErr error

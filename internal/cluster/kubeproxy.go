@@ -3,11 +3,9 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 )
 
@@ -21,20 +19,4 @@ func shareCPUWithKubeProxy(ctx context.Context, client kubernetes.Interface) err
 		return fmt.Errorf("giving kube-proxy its share of CPU: %w", err)
 	}
 	return nil
-}
-
-// shareCPUWithKubeProxyEarly does so while kind is still at work, which spares the workers a restart of kube-proxy.
-// It only saves time, so it has no error to report.
-func shareCPUWithKubeProxyEarly(ctx context.Context, name string) {
-	var client kubernetes.Interface
-	_ = wait.PollUntilContextCancel(ctx, 3*time.Second, false, func(context.Context) (bool, error) {
-		kubeconfig, err := provider().KubeConfig(name, false)
-		if err == nil {
-			_, client, err = clientOf([]byte(kubeconfig))
-		}
-		return err == nil, nil
-	})
-	_ = wait.PollUntilContextCancel(ctx, 150*time.Millisecond, false, func(ctx context.Context) (bool, error) {
-		return client == nil || shareCPUWithKubeProxy(ctx, client) == nil, nil
-	})
 }
