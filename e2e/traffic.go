@@ -138,7 +138,7 @@ func (t *traffic) record(generator *load.Generator, heard func()) (map[history.M
 		t.complete.Store(int64(c.observer.Clock.At(message.Complete)))
 		t.writeTraced()
 		if busy := message.Busy; busy != nil {
-			c.turns.busyPercent.Store(int64(busy.Percent))
+			c.turns.strain.note(busy.At, busy.Percent)
 			c.history.Health(history.Health{At: c.observer.Clock.At(busy.At), BusyPercent: busy.Percent})
 		}
 		if message.Planned != nil {

@@ -3,24 +3,19 @@ package e2e
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"kindsoak/results/history"
 )
 
-const (
-	// A fault waits for the machine's CPUs to be less busy than this, but not for long: on a machine that is
-	// busy with something else, the cells are to end as invalid.
-	calmPercent  = 92
-	calmPatience = 5 * time.Second
-)
+// calmPatience is the longest that a fault waits for the machine's CPUs to have room.
+const calmPatience = 5 * time.Second
 
 // turns keeps apart the faults of the cells that share a cluster. Together, they would starve a small machine.
 type turns struct {
 	// spacing is zero for a cell that has the cluster to itself.
-	spacing     time.Duration
-	busyPercent atomic.Int64
+	spacing time.Duration
+	strain  strain
 	// cordon holds a token while a node is cordoned, and next while a fault waits to be the next.
 	cordon, next chan struct{}
 	notBefore    time.Time
@@ -47,10 +42,10 @@ func (t *turns) take(ctx context.Context, kind history.FaultKind, replicas int) 
 		return uncordoned, err
 	}
 	err = sleep(ctx, time.Until(t.notBefore))
-	for began := time.Now(); err == nil && t.spacing > 0 && t.busyPercent.Load() >= calmPercent && time.Since(began) < calmPatience; {
+	for began := time.Now(); err == nil && t.spacing > 0 && !t.strain.calm() && time.Since(began) < calmPatience; {
 		err = sleep(ctx, localPoll)
 	}
-	t.notBefore = time.Now().Add(t.spacingAfter(kind, replicas))
+	t.notBefore = time.Now().Add(t.strain.stretch(t.spacingAfter(kind, replicas)))
 	return uncordoned, err
 }
 

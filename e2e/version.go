@@ -96,7 +96,7 @@ func (v *versionRun) runWhileIntact(ctx context.Context, ready site, batches []b
 }
 
 func (v *versionRun) keepLogs(ctx context.Context, c *cluster.Cluster, cells []cellPlan) error {
-	if ctx.Err() != nil || !slices.ContainsFunc(cells, v.troubled) {
+	if interrupted := ctx.Err() != nil; interrupted || !slices.ContainsFunc(cells, v.troubled) {
 		return nil
 	}
 	dir := v.logDir(v.spec.Version)

@@ -1,5 +1,5 @@
 # The common ways of shutting down behind a Service, under all three faults.
-# Two cores learn more from many faults than from many requests, and this is as many as they take with room to spare.
+# Two cores learn more from many faults than from many requests.
 cluster: {cellsAtOnce: 7, faultSpacing: 1200ms}
 load: {rate: 20}
 workloads:
