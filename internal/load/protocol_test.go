@@ -3,6 +3,7 @@ package load
 import (
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -46,6 +47,32 @@ func TestEachProtocolKeepsTheConnectionModesApart(t *testing.T) {
 			}
 			if (len(ports) == len(results)) != (mode == history.NewConnections) {
 				t.Errorf("%s, %s: %d requests used %d connections", protocol, mode, len(results), len(ports))
+			}
+		}
+	}
+}
+
+// It takes the race detector to see what such requests share.
+func TestOverlappingRequestsEachGetAnHTTP2Connection(t *testing.T) {
+	for _, protocol := range []Protocol{H2, H2C} {
+		_, plan := serveIn(t, protocol, func(http.ResponseWriter, *http.Request) {})
+		dialer := &dialer{timeout: time.Minute}
+		client := &tracer{transport: plan.transport(history.NewConnections, dialer), dialer: dialer, timeout: time.Minute, traces: map[uint64]*trace{}}
+		const requests = 32
+		var sending sync.WaitGroup
+		for seq := range requests {
+			request := httptest.NewRequest(http.MethodGet, plan.origin(), nil)
+			request.Header.Set("X-Vegeta-Seq", strconv.Itoa(seq))
+			sending.Go(func() {
+				if response, err := client.RoundTrip(request); err == nil {
+					_ = response.Body.Close()
+				}
+			})
+		}
+		sending.Wait()
+		for seq := range uint64(requests) {
+			if r := client.take(seq); r.Outcome != http.StatusOK || r.Connection != history.Fresh {
+				t.Errorf("%s: got %+v", protocol, r)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -131,6 +132,8 @@ func (t *tracer) RoundTrip(request *http.Request) (*http.Response, error) {
 	transport := t.transport
 	if transport.DisableKeepAlives && !transport.Protocols.HTTP1() {
 		transport = transport.Clone() // HTTP/2 pools even a connection that is for one request.
+		// A transport appends to this list at its first request, and Clone leaves it shared.
+		transport.TLSClientConfig.NextProtos = slices.Clone(transport.TLSClientConfig.NextProtos)
 	}
 	response, err := transport.RoundTrip(request.WithContext(ctx))
 
