@@ -8,8 +8,9 @@ import (
 	"kindsoak/results/history"
 )
 
-// calmPatience is the longest that a fault waits for the machine's CPUs to have room.
-const calmPatience = 5 * time.Second
+// calmPatience is the longest that a fault waits for the machine's CPUs to have room. It is as long as they may
+// be saturated, so that no fault is what pushes a cell past that limit.
+const calmPatience = 10 * time.Second
 
 // turns keeps apart the faults of the cells that share a cluster. Together, they would starve a small machine.
 type turns struct {

@@ -7,7 +7,20 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+
+	"kindsoak/internal/engine"
 )
+
+// controlPlaneShares is eight times a worker's. A pod's request only divides its node's share, and at an
+// equal one the generators wait for hundreds of milliseconds while the workers start pods.
+const controlPlaneShares = "8192"
+
+func (c *Cluster) favourControlPlane(ctx context.Context) error {
+	if _, err := engine.Docker(ctx, "update", "--cpu-shares", controlPlaneShares, c.ControlPlane().Name); err != nil {
+		return fmt.Errorf("giving the control plane its share of CPU: %w", err)
+	}
+	return nil
+}
 
 // kubeProxyShare requests CPU, which kubeadm does not. The load's kube-proxy shares its node with
 // the API server, and would wait for it: seconds of routing lag that come from the rig alone.
