@@ -31,7 +31,7 @@ func (r runner) runBatch(ctx context.Context, site site, plan batchPlan) {
 	plans := plan.runnable()
 	b := &batch{runner: r, site: site, version: plan.version, size: len(plans), turns: newTurns(r.cluster.FaultSpacing, len(plans))}
 	slowest := slices.MaxFunc(plans, func(a, b cellPlan) int { return cmp.Compare(a.Load.Timeout, b.Load.Timeout) })
-	err := cmp.Or(site.cluster.Clear(ctx), site.cluster.ShortenConnectionTracking(ctx, slowest.Load.Timeout))
+	err := cmp.Or(site.cluster.Clear(ctx), site.cluster.ShareCPU(ctx, len(plans)), site.cluster.ShortenConnectionTracking(ctx, slowest.Load.Timeout))
 	if err == nil {
 		nodePorts := slices.ContainsFunc(plans, func(c cellPlan) bool { return c.id.Route == history.LoadBalancer })
 		b.observer, err = observe.Start(ctx, site.cluster, nodePorts)

@@ -1,30 +1,24 @@
 package e2e
 
 import (
-	"cmp"
-	"strconv"
 	"testing"
 
 	"kindsoak/internal/engine"
 )
 
-func TestTheLoadsNodeOutweighsAllWorkers(t *testing.T) {
+func TestOnlyACrowdedControlPlaneIsFavoured(t *testing.T) {
 	needsCluster(t)
-	const unset = 1024
-	var load, workers int
-	for _, node := range provider.cluster.Nodes {
-		said, err := engine.Docker(t.Context(), "inspect", "--format", "{{.HostConfig.CpuShares}}", node.Name)
-		shares, notNumber := strconv.Atoi(said)
-		if err := cmp.Or(err, notNumber); err != nil {
+	// A cluster goes from one group of cells to the next, so the weight must also come down again.
+	for _, c := range []struct {
+		cells  int
+		shares string
+	}{{5, "8192"}, {4, "1024"}} {
+		if err := provider.cluster.ShareCPU(t.Context(), c.cells); err != nil {
 			t.Fatal(err)
 		}
-		if node.Name == provider.cluster.ControlPlane().Name {
-			load = cmp.Or(shares, unset)
-		} else {
-			workers += cmp.Or(shares, unset)
+		got, err := engine.Docker(t.Context(), "inspect", "--format", "{{.HostConfig.CpuShares}}", provider.cluster.ControlPlane().Name)
+		if err != nil || got != c.shares {
+			t.Errorf("%d cells: got %q, %v; want %s", c.cells, got, err, c.shares)
 		}
-	}
-	if load <= workers {
-		t.Errorf("the control plane weighs %d, and the workers %d", load, workers)
 	}
 }

@@ -73,7 +73,10 @@ func (v *versionRun) run(ctx context.Context) (failure error) {
 			return errors.Join(failure, v.release(ctx, c))
 		}
 		ran := v.runWhileIntact(ctx, ready, left)
-		failure = errors.Join(failure, v.keepLogs(ctx, c, cellsOf(left[:ran])), v.release(ctx, c))
+		if cells := cellsOf(left[:ran]); ctx.Err() == nil && slices.ContainsFunc(cells, v.troubled) {
+			failure = errors.Join(failure, v.keepLogs(ctx, c, cells))
+		}
+		failure = errors.Join(failure, v.release(ctx, c))
 		left = left[ran:]
 	}
 	return failure
@@ -96,9 +99,6 @@ func (v *versionRun) runWhileIntact(ctx context.Context, ready site, batches []b
 }
 
 func (v *versionRun) keepLogs(ctx context.Context, c *cluster.Cluster, cells []cellPlan) error {
-	if interrupted := ctx.Err() != nil; interrupted || !slices.ContainsFunc(cells, v.troubled) {
-		return nil
-	}
 	dir := v.logDir(v.spec.Version)
 	if checkEmpty(dir) != nil { // An earlier cluster's are there.
 		dir = filepath.Join(dir, c.Name())

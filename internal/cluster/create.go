@@ -76,7 +76,7 @@ func (c *Cluster) finishSetUp(ctx context.Context) error {
 	if got := versionCore.FindString(running.GitVersion); got != c.Spec.Version.String() {
 		return fmt.Errorf("image %s holds Kubernetes %s, not %s: say so with --k8s", c.Spec.Image.Ref, running.GitVersion, c.Spec.Version)
 	}
-	if err := errors.Join(shareCPUWithKubeProxy(ctx, c.Client), c.favourControlPlane(ctx)); err != nil {
+	if err := shareCPUWithKubeProxy(ctx, c.Client); err != nil {
 		return err
 	}
 	if c.Spec.Image.Origin == nodeimage.Built {

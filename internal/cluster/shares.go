@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -11,12 +12,21 @@ import (
 	"kindsoak/internal/engine"
 )
 
-// controlPlaneShares is eight times a worker's. A pod's request only divides its node's share, and at an
-// equal one the generators wait for hundreds of milliseconds while the workers start pods.
-const controlPlaneShares = "8192"
+const (
+	workerShares = 1024
+	// mostAtEqualShares is how many cells' generators keep time on a node that weighs no more than a worker.
+	mostAtEqualShares = 4
+)
 
-func (c *Cluster) favourControlPlane(ctx context.Context) error {
-	if _, err := engine.Docker(ctx, "update", "--cpu-shares", controlPlaneShares, c.ControlPlane().Name); err != nil {
+// ShareCPU weighs the control plane for so many cells. A pod's request only divides its node's share, so many
+// generators wait for hundreds of milliseconds while the workers start pods. A few are not favoured: the
+// workers would then stop pods later, which hides some loss.
+func (c *Cluster) ShareCPU(ctx context.Context, cells int) error {
+	shares := workerShares
+	if cells > mostAtEqualShares {
+		shares *= 8
+	}
+	if _, err := engine.Docker(ctx, "update", "--cpu-shares", strconv.Itoa(shares), c.ControlPlane().Name); err != nil {
 		return fmt.Errorf("giving the control plane its share of CPU: %w", err)
 	}
 	return nil
