@@ -56,8 +56,8 @@ func TestEachProtocolKeepsTheConnectionModesApart(t *testing.T) {
 func TestOverlappingRequestsEachGetAnHTTP2Connection(t *testing.T) {
 	for _, protocol := range []Protocol{H2, H2C} {
 		_, plan := serveIn(t, protocol, func(http.ResponseWriter, *http.Request) {})
-		dialer := &dialer{timeout: time.Minute}
-		client := &tracer{transport: plan.transport(history.NewConnections, dialer), dialer: dialer, timeout: time.Minute, traces: map[uint64]*trace{}}
+		plan.Timeout = time.Minute
+		client := newStream(history.NewConnections, plan, &dialer{timeout: plan.Timeout}).tracer
 		const requests = 32
 		var sending sync.WaitGroup
 		for seq := range requests {
