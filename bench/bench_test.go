@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"kindsoak/internal/command"
+	"kindsoak/internal/base/command"
 )
 
 func must(b *testing.B, err error) {

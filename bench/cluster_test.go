@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"kindsoak/internal/base/kubeversion"
 	"kindsoak/internal/cluster"
-	"kindsoak/internal/engine"
-	"kindsoak/internal/kubeversion"
-	"kindsoak/internal/nodeimage"
+	"kindsoak/internal/cluster/engine"
+	"kindsoak/internal/cluster/nodeimage"
 	"kindsoak/internal/suite"
 	"kindsoak/results/history"
 )

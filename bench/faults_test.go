@@ -12,9 +12,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kindsoak/internal/bundle"
-	"kindsoak/internal/engine"
-	"kindsoak/internal/podimage"
+	"kindsoak/internal/cluster/bundle"
+	"kindsoak/internal/cluster/engine"
+	"kindsoak/internal/cluster/podimage"
 	"kindsoak/internal/suite"
 	"kindsoak/workloads"
 )

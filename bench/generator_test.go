@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"kindsoak/internal/agent"
-	"kindsoak/internal/bundle"
-	"kindsoak/internal/load"
+	"kindsoak/internal/agent/load"
+	"kindsoak/internal/cluster/bundle"
 	"kindsoak/results/history"
 )
 

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kindsoak/chaos"
-	"kindsoak/internal/seeded"
+	"kindsoak/internal/base/seeded"
 	"kindsoak/results/history"
 )
 

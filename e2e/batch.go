@@ -9,7 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"kindsoak/internal/kubeversion"
+	"kindsoak/internal/base/kubeversion"
 	"kindsoak/internal/observe"
 	"kindsoak/results/history"
 )

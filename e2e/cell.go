@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"kindsoak/chaos"
-	"kindsoak/internal/deploy"
-	"kindsoak/internal/load"
+	"kindsoak/internal/agent/load"
+	"kindsoak/internal/app/deploy"
 	"kindsoak/internal/observe"
 	"kindsoak/internal/suite"
 	"kindsoak/results/history"

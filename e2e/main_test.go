@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
 	"sigs.k8s.io/e2e-framework/pkg/envfuncs"
 
-	"kindsoak/internal/kubeversion"
+	"kindsoak/internal/base/kubeversion"
 )
 
 var (

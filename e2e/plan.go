@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"kindsoak/internal/deploy"
-	"kindsoak/internal/kubeversion"
+	"kindsoak/internal/app/deploy"
+	"kindsoak/internal/base/kubeversion"
 	"kindsoak/internal/suite"
 	"kindsoak/results/history"
 )

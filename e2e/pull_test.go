@@ -15,10 +15,10 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
-	"kindsoak/internal/engine"
-	"kindsoak/internal/kubeversion"
-	"kindsoak/internal/nodeimage"
-	"kindsoak/internal/oci"
+	"kindsoak/internal/base/kubeversion"
+	"kindsoak/internal/cluster/engine"
+	"kindsoak/internal/cluster/nodeimage"
+	"kindsoak/internal/cluster/oci"
 )
 
 func loopbackRegistry(t *testing.T, handler http.Handler) (*httptest.Server, string) {

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"kindsoak/internal/cache"
+	"kindsoak/internal/agent/load"
+	"kindsoak/internal/base/cache"
 	"kindsoak/internal/cluster"
-	"kindsoak/internal/load"
 	"kindsoak/internal/suite"
 	"kindsoak/results/history"
 	"kindsoak/workloads"

@@ -8,10 +8,10 @@ import (
 	"io"
 	"sync"
 
+	"kindsoak/internal/base/progress"
 	"kindsoak/internal/cluster"
-	"kindsoak/internal/doctor"
-	"kindsoak/internal/engine"
-	"kindsoak/internal/progress"
+	"kindsoak/internal/cluster/doctor"
+	"kindsoak/internal/cluster/engine"
 )
 
 // runner carries out a Plan.

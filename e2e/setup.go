@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"kindsoak/chaos"
-	"kindsoak/internal/deploy"
+	"kindsoak/internal/app/deploy"
 	"kindsoak/internal/observe"
 	"kindsoak/internal/route"
 	"kindsoak/workloads"

@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"kindsoak/internal/engine"
+	"kindsoak/internal/cluster/engine"
 )
 
 func TestOnlyACrowdedControlPlaneIsFavoured(t *testing.T) {

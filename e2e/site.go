@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"kindsoak/internal/bundle"
+	"kindsoak/internal/app/deploy"
 	"kindsoak/internal/cluster"
-	"kindsoak/internal/deploy"
-	"kindsoak/internal/podimage"
+	"kindsoak/internal/cluster/bundle"
+	"kindsoak/internal/cluster/podimage"
 	"kindsoak/results/history"
 	"kindsoak/workloads"
 )

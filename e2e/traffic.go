@@ -15,8 +15,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kindsoak/internal/agent"
+	"kindsoak/internal/agent/load"
 	"kindsoak/internal/cluster"
-	"kindsoak/internal/load"
 	"kindsoak/internal/route"
 	"kindsoak/results/history"
 	"kindsoak/workloads"

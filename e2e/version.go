@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"kindsoak/internal/base/kubeversion"
 	"kindsoak/internal/cluster"
-	"kindsoak/internal/kubeversion"
-	"kindsoak/internal/nodeimage"
+	"kindsoak/internal/cluster/nodeimage"
 	"kindsoak/internal/suite"
 	"kindsoak/results"
 	"kindsoak/results/history"

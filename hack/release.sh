@@ -20,7 +20,7 @@ cp -R "$(go list -m -f '{{.Dir}}' sigs.k8s.io/kind)/images/base/files" "$work/pa
 chmod -R u+w "$work"
 
 # An overlay puts them where they are embedded, and leaves the checkout as it is.
-entries=$(cd "$work" && find packed -type f | while read -r file; do printf '"%s": "%s",' "$OLDPWD/internal/bundle/$file" "$work/$file"; done)
+entries=$(cd "$work" && find packed -type f | while read -r file; do printf '"%s": "%s",' "$OLDPWD/internal/cluster/bundle/$file" "$work/$file"; done)
 echo "{\"Replace\": {${entries%,}}}" >"$work/overlay.json"
 
 mkdir -p dist

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"kindsoak/internal/kubeversion"
+	"kindsoak/internal/base/kubeversion"
 	"kindsoak/results/history"
 )
 

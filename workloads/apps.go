@@ -9,7 +9,7 @@ import (
 
 	"kindsoak/internal/agent"
 	"kindsoak/internal/agent/target"
-	"kindsoak/internal/setting"
+	"kindsoak/internal/base/setting"
 )
 
 const (

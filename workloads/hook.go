@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"kindsoak/internal/agent/target"
-	"kindsoak/internal/setting"
+	"kindsoak/internal/base/setting"
 )
 
 // HookType is the mechanism of a preStop hook.

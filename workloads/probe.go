@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"kindsoak/internal/agent"
-	"kindsoak/internal/setting"
+	"kindsoak/internal/base/setting"
 )
 
 // ProbeType is the mechanism of a probe.

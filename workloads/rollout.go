@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"kindsoak/internal/setting"
+	"kindsoak/internal/base/setting"
 )
 
 // Count is a number of pods, such as "1", or a share of the replicas, such as "25%".

@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kindsoak/internal/agent/target"
-	"kindsoak/internal/podimage"
-	"kindsoak/internal/setting"
+	"kindsoak/internal/base/setting"
+	"kindsoak/internal/cluster/podimage"
 )
 
 // SidecarType tells how the proxy container is declared.

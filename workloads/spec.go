@@ -5,7 +5,7 @@ package workloads
 import (
 	"time"
 
-	"kindsoak/internal/setting"
+	"kindsoak/internal/base/setting"
 )
 
 // App is the software that a workload runs.

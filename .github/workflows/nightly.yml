@@ -49,7 +49,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: bin/images
-          key: node-${{ runner.arch }}-${{ matrix.version }}-${{ hashFiles('internal/kubeversion/version.go', 'internal/nodeimage/*') }}
+          key: node-${{ runner.arch }}-${{ matrix.version }}-${{ hashFiles('internal/base/kubeversion/version.go', 'internal/cluster/nodeimage/*') }}
       - run: make nightly-job
         env:
           JOB: ${{ matrix.name }}

@@ -17,8 +17,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"kindsoak/internal/engine"
-	"kindsoak/internal/kubeversion"
+	"kindsoak/internal/base/kubeversion"
+	"kindsoak/internal/cluster/engine"
 	"kindsoak/results"
 	"kindsoak/results/history"
 )

@@ -12,9 +12,9 @@ import (
 	"syscall"
 	"time"
 
+	"kindsoak/internal/agent/load"
 	"kindsoak/internal/agent/router"
 	"kindsoak/internal/agent/target"
-	"kindsoak/internal/load"
 )
 
 // Path is where images hold the program.

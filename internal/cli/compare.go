@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kindsoak/internal/kubeversion"
+	"kindsoak/internal/base/kubeversion"
 	"kindsoak/internal/report"
 	"kindsoak/results"
 	"kindsoak/results/baseline"

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kindsoak/e2e"
-	"kindsoak/internal/kubeversion"
+	"kindsoak/internal/base/kubeversion"
 	"kindsoak/internal/report"
 	"kindsoak/results/history"
 )

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kindsoak/internal/kubeversion"
-	"kindsoak/internal/lint"
+	"kindsoak/internal/app/lint"
+	"kindsoak/internal/base/kubeversion"
 	"kindsoak/internal/report"
 	"kindsoak/results"
 )

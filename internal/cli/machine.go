@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 	kindversion "sigs.k8s.io/kind/pkg/cmd/kind/version"
 
-	"kindsoak/internal/cache"
+	"kindsoak/internal/base/cache"
 	"kindsoak/internal/cluster"
-	"kindsoak/internal/doctor"
-	"kindsoak/internal/nodeimage"
+	"kindsoak/internal/cluster/doctor"
+	"kindsoak/internal/cluster/nodeimage"
 	"kindsoak/results/history"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"kindsoak/internal/manifest"
+	"kindsoak/internal/app/manifest"
 	"kindsoak/internal/suite"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kindsoak/internal/manifest"
+	"kindsoak/internal/app/manifest"
 )
 
 const examples = "../../examples/"

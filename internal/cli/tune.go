@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"kindsoak/e2e"
-	"kindsoak/internal/kubeversion"
-	"kindsoak/internal/manifest"
+	"kindsoak/internal/app/manifest"
+	"kindsoak/internal/base/kubeversion"
 	"kindsoak/internal/report"
+	"kindsoak/internal/search/tune"
 	"kindsoak/internal/suite"
-	"kindsoak/internal/tune"
 	"kindsoak/results"
 	"kindsoak/workloads"
 )

@@ -12,7 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"kindsoak/internal/cache"
+	"kindsoak/internal/base/cache"
 )
 
 // A claim is the proof that a cluster is ours, since kind cannot label its nodes

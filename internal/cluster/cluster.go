@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	kind "sigs.k8s.io/kind/pkg/cluster"
 
-	"kindsoak/internal/engine"
+	"kindsoak/internal/cluster/engine"
 )
 
 // Cluster is a running cluster that this process holds.

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"kindsoak/internal/kubeversion"
-	"kindsoak/internal/nodeimage"
+	"kindsoak/internal/base/kubeversion"
+	"kindsoak/internal/cluster/nodeimage"
 )
 
 func TestAPublishedImageKeepsKindsNetworkAndTiming(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
-	"kindsoak/internal/kubeversion"
-	"kindsoak/internal/nodeimage"
+	"kindsoak/internal/base/kubeversion"
+	"kindsoak/internal/cluster/nodeimage"
 )
 
 // Spec is everything that tells one cluster from another. A kept cluster is reused only for an equal Spec.

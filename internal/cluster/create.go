@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	kind "sigs.k8s.io/kind/pkg/cluster"
 
-	"kindsoak/internal/nodeimage"
+	"kindsoak/internal/cluster/nodeimage"
 )
 
 const startTimeout = 6 * time.Minute

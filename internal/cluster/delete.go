@@ -10,7 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"kindsoak/internal/engine"
+	"kindsoak/internal/cluster/engine"
 )
 
 const (

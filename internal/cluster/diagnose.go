@@ -10,7 +10,7 @@ import (
 
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
-	"kindsoak/internal/command"
+	"kindsoak/internal/base/command"
 )
 
 var versionCore = regexp.MustCompile(`^v\d+\.\d+\.\d+`)

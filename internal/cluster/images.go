@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 
-	"kindsoak/internal/engine"
+	"kindsoak/internal/cluster/engine"
 )
 
 // LoadFromEngine streams an image to each worker that holds another, or none, under ref.

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"kindsoak/internal/command"
-	"kindsoak/internal/engine"
+	"kindsoak/internal/base/command"
+	"kindsoak/internal/cluster/engine"
 )
 
 // Node is one node of a cluster. Its container and its Node object have the same name.

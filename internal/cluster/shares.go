@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
-	"kindsoak/internal/engine"
+	"kindsoak/internal/cluster/engine"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"kindsoak/internal/load"
+	"kindsoak/internal/agent/load"
 )
 
 // keepUnused outlasts a connection's longest idle time and the longest request after it.

@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"kindsoak/internal/lint"
-	"kindsoak/internal/manifest"
+	"kindsoak/internal/app/lint"
+	"kindsoak/internal/app/manifest"
 	"kindsoak/results"
 	"kindsoak/results/history"
 )

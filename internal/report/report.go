@@ -11,8 +11,8 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"kindsoak/internal/lint"
-	"kindsoak/internal/tune"
+	"kindsoak/internal/app/lint"
+	"kindsoak/internal/search/tune"
 	"kindsoak/results"
 	"kindsoak/results/compare"
 )

@@ -8,8 +8,8 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"kindsoak/internal/manifest"
-	"kindsoak/internal/tune"
+	"kindsoak/internal/app/manifest"
+	"kindsoak/internal/search/tune"
 	"kindsoak/results"
 	"kindsoak/results/history"
 )

@@ -12,8 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kindsoak/internal/cluster"
+	"kindsoak/internal/cluster/podimage"
 	"kindsoak/internal/observe"
-	"kindsoak/internal/podimage"
 	"kindsoak/results/history"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"kindsoak/internal/agent/load"
 	"kindsoak/internal/cluster"
-	"kindsoak/internal/load"
 	"kindsoak/internal/observe"
 	"kindsoak/results/history"
 	"kindsoak/workloads"

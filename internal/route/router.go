@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kindsoak/internal/agent"
+	"kindsoak/internal/agent/load"
 	"kindsoak/internal/agent/router"
 	"kindsoak/internal/cluster"
-	"kindsoak/internal/load"
 	"kindsoak/results/history"
 )
 

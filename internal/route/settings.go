@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"kindsoak/internal/setting"
+	"kindsoak/internal/base/setting"
 	"kindsoak/results/history"
 )
 

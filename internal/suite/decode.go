@@ -13,7 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"kindsoak/internal/setting"
+	"kindsoak/internal/base/setting"
 )
 
 // maxSteps bounds the work that aliases and matrices can multiply.

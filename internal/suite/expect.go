@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"kindsoak/internal/kubeversion"
-	"kindsoak/internal/setting"
+	"kindsoak/internal/base/kubeversion"
+	"kindsoak/internal/base/setting"
 	"kindsoak/results"
 	"kindsoak/results/history"
 )

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"kindsoak/chaos"
-	"kindsoak/internal/setting"
+	"kindsoak/internal/base/setting"
 	"kindsoak/results/history"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"kindsoak/internal/manifest"
-	"kindsoak/internal/setting"
+	"kindsoak/internal/app/manifest"
+	"kindsoak/internal/base/setting"
 	"kindsoak/results/history"
 	"kindsoak/workloads"
 )

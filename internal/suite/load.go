@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"kindsoak/internal/load"
-	"kindsoak/internal/setting"
+	"kindsoak/internal/agent/load"
+	"kindsoak/internal/base/setting"
 )
 
 // Load is what each of a cell's two streams sends.

@@ -12,11 +12,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kindsoak/chaos"
-	"kindsoak/internal/hook"
-	"kindsoak/internal/kubeversion"
-	"kindsoak/internal/load"
-	"kindsoak/internal/manifest"
-	"kindsoak/internal/setting"
+	"kindsoak/internal/agent/load"
+	"kindsoak/internal/app/hook"
+	"kindsoak/internal/app/manifest"
+	"kindsoak/internal/base/kubeversion"
+	"kindsoak/internal/base/setting"
 	"kindsoak/results/history"
 	"kindsoak/workloads"
 )

@@ -13,8 +13,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"kindsoak/internal/setting"
-	"kindsoak/internal/textfile"
+	"kindsoak/internal/base/setting"
+	"kindsoak/internal/base/textfile"
 	"kindsoak/results/history"
 	"kindsoak/workloads"
 )

@@ -13,8 +13,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"kindsoak/internal/kubeversion"
-	"kindsoak/internal/seeded"
+	"kindsoak/internal/base/kubeversion"
+	"kindsoak/internal/base/seeded"
 	"kindsoak/internal/suite"
 	"kindsoak/results/history"
 	"kindsoak/workloads"

@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kindsoak/chaos"
-	"kindsoak/internal/kubeversion"
-	"kindsoak/internal/load"
+	"kindsoak/internal/agent/load"
+	"kindsoak/internal/base/kubeversion"
 	"kindsoak/results"
 	"kindsoak/results/history"
 	"kindsoak/workloads"

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"kindsoak/internal/kubeversion"
-	"kindsoak/internal/load"
-	"kindsoak/internal/manifest"
+	"kindsoak/internal/agent/load"
+	"kindsoak/internal/app/manifest"
+	"kindsoak/internal/base/kubeversion"
+	"kindsoak/internal/base/setting"
 	"kindsoak/internal/route"
-	"kindsoak/internal/setting"
 	"kindsoak/results/history"
 	"kindsoak/workloads"
 )

@@ -12,9 +12,9 @@ import (
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
-	"kindsoak/internal/cache"
-	"kindsoak/internal/load"
-	"kindsoak/internal/textfile"
+	"kindsoak/internal/agent/load"
+	"kindsoak/internal/base/cache"
+	"kindsoak/internal/base/textfile"
 )
 
 // maxTargetBytes bounds a file of targets together with the bodies that it names.

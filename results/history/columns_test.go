@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"kindsoak/internal/seeded"
+	"kindsoak/internal/base/seeded"
 )
 
 func TestTheScannerReadsTheWritersLinesAndNeverDiffersFromJSON(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"pgregory.net/rapid"
 
-	"kindsoak/internal/seeded"
+	"kindsoak/internal/base/seeded"
 	"kindsoak/results/history"
 )
 

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"kindsoak/internal/load"
+	"kindsoak/internal/agent/load"
 	"kindsoak/results/history"
 )
 

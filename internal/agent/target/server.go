@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"kindsoak/internal/load"
+	"kindsoak/internal/agent/load"
 	"kindsoak/results/history"
 )
 

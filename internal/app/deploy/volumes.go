@@ -1,0 +1,70 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kindsoak/internal/app/manifest"
+	"kindsoak/internal/cluster"
+)
+
+const volumeRoot = "/var/kindsoak-volumes"
+
+type claim struct {
+	namespace, name string
+	spec            corev1.PersistentVolumeClaimSpec
+}
+
+func (in *Installation) claimsOf(o *manifest.Object) []claim {
+	switch typed := o.Typed.(type) {
+	case *corev1.PersistentVolumeClaim:
+		return []claim{{o.Namespace, o.Name, typed.Spec}}
+	case *appsv1.StatefulSet:
+		replicas, first := int(*cmp.Or(typed.Spec.Replicas, new(int32(1)))), int(cmp.Or(typed.Spec.Ordinals, &appsv1.StatefulSetOrdinals{}).Start)
+		if o == in.App.Workload.Object {
+			replicas = in.App.Workload.Replicas
+		}
+		var claims []claim
+		for _, template := range typed.Spec.VolumeClaimTemplates {
+			for i := range min(replicas, 100) {
+				claims = append(claims, claim{o.Namespace, fmt.Sprintf("%s-%s-%d", template.Name, o.Name, first+i), template.Spec})
+			}
+		}
+		return claims
+	}
+	return nil
+}
+
+// provideVolumes sets aside an empty folder for each claim, whatever storage class it names. Every worker has its own:
+// a volume that held its pod to one node would block drains that network storage allows.
+func (in *Installation) provideVolumes(ctx context.Context, objects []*manifest.Object) error {
+	var claims []claim
+	for _, o := range objects {
+		claims = append(claims, in.claimsOf(o)...)
+	}
+	for i, c := range claims {
+		name := fmt.Sprintf("%s-%d", in.Tag, i)
+		folder := volumeRoot + "/" + name
+		if err := in.Cluster.OnEveryNode(func(node cluster.Node) error { return node.Pipe(ctx, nil, nil, "mkdir -p -m 0777 "+folder) }); err != nil {
+			return err
+		}
+		_, err := in.Cluster.Client.CoreV1().PersistentVolumes().Create(ctx, &corev1.PersistentVolume{
+			ObjectMeta: metav1.ObjectMeta{Name: name},
+			Spec: corev1.PersistentVolumeSpec{
+				Capacity: c.spec.Resources.Requests, AccessModes: c.spec.AccessModes,
+				ClaimRef:               &corev1.ObjectReference{Namespace: c.namespace, Name: c.name},
+				PersistentVolumeSource: corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: folder}},
+			},
+		}, metav1.CreateOptions{})
+		if err != nil {
+			return fmt.Errorf("making a volume for the claim %s: %w", c.name, err)
+		}
+		in.created = append(in.created, "/api/v1/persistentvolumes/"+name)
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+// Package lint finds in manifests what a run would find in a cluster, as far as their text shows it.
+package lint
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kindsoak/internal/app/manifest"
+	"kindsoak/results"
+	"kindsoak/results/history"
+)
+
+// Report is what the manifests show.
+type Report struct {
+	FormatVersion int             `json:"formatVersion"`
+	Verdict       results.Verdict `json:"verdict"`
+	// Workloads counts those that were examined.
+	Workloads int                `json:"workloads"`
+	Findings  []Finding          `json:"findings"`
+	Problems  []manifest.Problem `json:"problems"`
+}
+
+// Finding is an error if it is certain, and a warning if only a run can confirm it.
+type Finding struct {
+	ID       history.FindingID `json:"id"`
+	Level    results.Level     `json:"level"`
+	Evidence []Evidence        `json:"evidence"`
+	Remedy   string            `json:"remedy"`
+}
+
+// Evidence is what is written, and where.
+type Evidence struct {
+	manifest.Place
+	Text string `json:"text"`
+}
+
+// subject is a workload under examination.
+type subject struct {
+	manifest.Workload
+	set      *manifest.Set
+	services []*corev1.Service
+	findings *[]Finding
+}
+
+var rules = []func(subject){brokenHooks, missingDelays, wrappers, weakReadiness, earlyLiveness, strictBudgets, emptyingStrategy}
+
+// Examine judges the manifests for Kubernetes 1.minor. The verdict is Invalid if a part of them could not be read.
+func Examine(set *manifest.Set, minor int) Report {
+	r := Report{
+		FormatVersion: history.FormatVersion, Verdict: results.Pass, Workloads: len(set.Workloads),
+		Findings: []Finding{}, Problems: append([]manifest.Problem{}, set.Problems(minor)...),
+	}
+	for _, w := range set.Workloads {
+		s := subject{w, set, set.ServicesOf(w), &r.Findings}
+		for _, rule := range rules {
+			rule(s)
+		}
+	}
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Evidence[0].File, b.Evidence[0].File), cmp.Compare(a.Evidence[0].Line, b.Evidence[0].Line))
+	})
+	has := func(severity manifest.Severity) bool {
+		return slices.ContainsFunc(r.Problems, func(p manifest.Problem) bool { return p.Severity == severity })
+	}
+	if has(manifest.Unreadable) {
+		r.Verdict = results.Invalid
+	} else if has(manifest.Wrong) || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Level == results.Error }) {
+		r.Verdict = results.Fail
+	}
+	return r
+}
+
+func (s subject) found(id history.FindingID, certain bool, at manifest.Place, text string) {
+	level := results.Warning
+	// A value that could not be read may be the one that mattered.
+	if certain && !s.Damaged {
+		level = results.Error
+	}
+	*s.findings = append(*s.findings, Finding{id, level, []Evidence{{at, s.set.Scrub(text)}}, results.Remedy(id)})
+}

@@ -1,0 +1,151 @@
+package lint_test
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"testing"
+
+	"kindsoak/internal/app/lint"
+	"kindsoak/internal/app/manifest"
+	"kindsoak/results"
+)
+
+// app is a correct application, unless its fields say otherwise.
+type app struct{ kind, spec, pod, preStop, readiness, container, second, budget, more string }
+
+func (a app) String() string {
+	return fmt.Sprintf(`%s
+metadata: {name: web}
+spec:
+  %s
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      %s
+      containers:
+        - name: web
+          image: web
+          lifecycle: {preStop: %s}
+          readinessProbe: %s
+          %s
+        %s
+---
+{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}
+---
+{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}}, %s}}
+---
+%s`, cmp.Or(a.kind, "apiVersion: apps/v1\nkind: Deployment"), cmp.Or(a.spec, "replicas: 3"), a.pod, cmp.Or(a.preStop, "{sleep: {seconds: 5}}"),
+		cmp.Or(a.readiness, "{httpGet: {port: 80}}"), a.container, a.second, cmp.Or(a.budget, "maxUnavailable: 1"), a.more)
+}
+
+func exec(command string) app { return app{preStop: "{exec: {command: [" + command + "]}}"} }
+
+func examine(text string) (lint.Report, string) {
+	r := lint.Examine(manifest.Read([]manifest.Source{{Name: "m.yaml", Data: []byte(text)}}), 34)
+	var found []string
+	for _, f := range r.Findings {
+		found = append(found, string(f.ID)+map[results.Level]string{results.Warning: "?"}[f.Level])
+	}
+	return r, strings.Join(found, " ")
+}
+
+func TestFindingsAndNearMisses(t *testing.T) {
+	const autoscaler = "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: h}, spec: {minReplicas: 3, scaleTargetRef: {kind: Deployment, name: web}}}"
+	const rolling = "\n  strategy: {rollingUpdate: {%s}}"
+	// A question mark stands for a warning.
+	for a, want := range map[app]string{
+		{}:                                  "",
+		exec(`"sleep 5"`):                   "prestop-failed",
+		exec(`"/bin/sleep 5"`):              "prestop-failed",
+		exec(`"kill -USR1 1; sleep 31"`):    "prestop-failed prestop-exceeds-grace",
+		exec(`"/bin/sh -c", "sleep 5"`):     "prestop-failed",
+		exec(`sh, -c, sleep, "5"`):          "prestop-failed",
+		exec(`sleep, "5", "&&", nginx`):     "prestop-failed",
+		exec(`/opt/stop.sh`):                "",
+		exec(`"/opt/my app/stop.sh"`):       "prestop-failed?",
+		exec(`sleep, "29"`):                 "",
+		exec(`/bin/sleep, "30"`):            "prestop-exceeds-grace",
+		exec(`sleep, 1m`):                   "prestop-exceeds-grace",
+		exec(`sleep, "0"`):                  "stopped-while-routed?",
+		{preStop: "{sleep: {seconds: 30}}"}: "prestop-exceeds-grace",
+		{preStop: "{sleep: {seconds: 30}}", pod: "terminationGracePeriodSeconds: 45"}: "",
+
+		exec(`bash, -ec, "sleep 20 && nginx -s quit; sleep '15'"`): "prestop-exceeds-grace",
+		exec(`sh, -c, "sleep 60 & stop # sleep 60"`):               "",
+		exec(`sh, -c, "stop || sleep 60"`):                         "",
+		exec(`sh, -c, "while pgrep x; do sleep 40; done"`):         "",
+		exec(`sh, -c, "echo 'a; sleep 60'"`):                       "",
+
+		{preStop: "null"}: "stopped-while-routed?",
+		{second: "- {name: proxy, image: p, ports: [{containerPort: 80}]}"}:                                     "sidecar-exited-first?",
+		{second: "- {name: logs, image: p}"}:                                                                    "",
+		{pod: "initContainers: [{name: proxy, image: p, restartPolicy: Always, ports: [{containerPort: 80}]}]"}: "",
+
+		{readiness: "null"}:                    "ready-but-not-serving?",
+		{readiness: "{tcpSocket: {port: 80}}"}: "ready-but-not-serving?",
+		{readiness: "{exec: {command: [ok]}}"}: "",
+
+		{container: `command: [sh, -c, "migrate; serve"]`}:             "killed-at-grace?",
+		{container: `command: [sh, -c, "exec 2>&1; serve"]`}:           "killed-at-grace?",
+		{container: `command: [sh, -c, "migrate && exec serve"]`}:      "",
+		{container: `command: [bash, -c, "trap stop TERM; s & wait"]`}: "",
+		{container: `args: [npm, start]`}:                              "killed-at-grace?",
+		{container: `command: [node, server.js]`}:                      "",
+
+		{container: "livenessProbe: {httpGet: {port: 80}, periodSeconds: 2}"}:                                                "restarted-by-probe?",
+		{container: "livenessProbe: {httpGet: {port: 80}}", readiness: "{httpGet: {port: 80}, initialDelaySeconds: 45}"}:     "restarted-by-probe?",
+		{container: "livenessProbe: {httpGet: {port: 80}}"}:                                                                  "",
+		{container: "livenessProbe: {httpGet: {port: 80}, periodSeconds: 2}\n          startupProbe: {httpGet: {port: 80}}"}: "",
+
+		{budget: "minAvailable: 3"}:                              "drain-blocked",
+		{budget: "minAvailable: 67%"}:                            "drain-blocked",
+		{budget: "minAvailable: 66%"}:                            "",
+		{budget: "maxUnavailable: 0"}:                            "drain-blocked",
+		{budget: "maxUnavailable: 1%"}:                           "",
+		{budget: "minAvailable: 2", spec: "#", more: autoscaler}: "",
+		{budget: "minAvailable: 3", spec: "#", more: autoscaler}: "drain-blocked?",
+		{budget: "minAvailable: 1", spec: `replicas: "3"`}:       "drain-blocked?",
+		{more: "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: all}, spec: {selector: {}, maxUnavailable: 1}}"}: "drain-blocked",
+
+		{spec: "strategy: {type: Recreate}"}:                                  "no-ready-endpoints",
+		{spec: "replicas: 1"}:                                                 "",
+		{spec: "replicas: 1" + fmt.Sprintf(rolling, "maxUnavailable: 1")}:     "no-ready-endpoints",
+		{spec: "replicas: 1" + fmt.Sprintf(rolling, "maxSurge: 0")}:           "no-ready-endpoints",
+		{spec: "replicas: 2" + fmt.Sprintf(rolling, "maxUnavailable: 99%")}:   "",
+		{spec: "replicas: 2" + fmt.Sprintf(rolling, "maxUnavailable: 100%")}:  "no-ready-endpoints",
+		{kind: "apiVersion: apps/v1\nkind: StatefulSet", spec: "replicas: 1"}: "no-ready-endpoints",
+		{kind: "apiVersion: apps/v1\nkind: DaemonSet", spec: "#"}:             "",
+	} {
+		if r, got := examine(a.String()); got != want || (want == "") && len(r.Problems) > 0 {
+			t.Errorf("%#v: got %q and %v, want %q", a, got, r.Problems, want)
+		}
+	}
+}
+
+func TestItGoesOnPastARemovedAPI(t *testing.T) {
+	old := exec(`"sleep 5"`)
+	old.kind = "apiVersion: extensions/v1beta1\nkind: Deployment"
+	r, got := examine(old.String())
+	if got != "prestop-failed" || len(r.Problems) != 1 || r.Verdict != results.Fail || r.Findings[0].Evidence[0].Line != 14 || r.Findings[0].Remedy == "" {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestBarePods(t *testing.T) {
+	r, got := examine("apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  containers:\n    - name: c\n      command: [sh, -c, serve]\n")
+	if got != "killed-at-grace?" || r.Verdict != results.Pass || r.Findings[0].Evidence[0].String() != "m.yaml:7: Pod/p" {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func BenchmarkAThousandObjects(b *testing.B) {
+	var text strings.Builder
+	for i := range 333 {
+		text.WriteString(strings.ReplaceAll(app{}.String(), "web", fmt.Sprint("web", i)))
+	}
+	for b.Loop() {
+		examine(text.String())
+	}
+}

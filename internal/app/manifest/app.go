@@ -1,0 +1,161 @@
+package manifest
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+
+	"kindsoak/internal/agent/load"
+	"kindsoak/results/history"
+)
+
+func (a App) String() string {
+	return fmt.Sprintf("%s behind %s, port %d", a.Workload, a.Service, a.Port.Port)
+}
+
+// httpProbes returns those on the port that load goes to. Readiness comes last, as it may fail on purpose while a pod serves.
+func (a App) httpProbes() []*corev1.HTTPGetAction {
+	var probes []*corev1.HTTPGetAction
+	for _, container := range a.Workload.Template.Spec.Containers {
+		for _, probe := range []*corev1.Probe{container.LivenessProbe, container.StartupProbe, container.ReadinessProbe} {
+			if probe == nil || probe.HTTPGet == nil {
+				continue
+			}
+			if number, _ := a.Workload.Resolve(probe.HTTPGet.Port); number == a.podPort() {
+				probes = append(probes, probe.HTTPGet)
+			}
+		}
+	}
+	return probes
+}
+
+var plainPath = regexp.MustCompile(`^/[\w./~=&?-]*$`)
+
+// Paths returns those that the application is likely to serve, the best first.
+func (a App) Paths() []string {
+	candidates := append([]string{"/"}, a.ingressPaths()...)
+	for _, probe := range a.httpProbes() {
+		candidates = append(candidates, "/"+strings.TrimPrefix(probe.Path, "/"))
+	}
+	var paths []string
+	for _, path := range candidates {
+		if plainPath.MatchString(path) && !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+var multiplexed = regexp.MustCompile(`\b(h2c?|http2|grpc)\b`)
+
+// Protocol returns what the port is likely to speak.
+func (a App) Protocol() load.Protocol {
+	hint := strings.ToLower(*cmp.Or(a.Port.AppProtocol, &a.Port.Name))
+	secure := strings.Contains(hint, "https") || strings.HasPrefix(hint, "tls") || !strings.HasPrefix(hint, "http") && a.podPort()%1000 == 443
+	if probes := a.httpProbes(); len(probes) > 0 {
+		secure = probes[0].Scheme == corev1.URISchemeHTTPS
+	}
+	switch second := multiplexed.MatchString(hint) && !strings.Contains(hint, "grpc-web"); {
+	case second && (secure || hint == "h2"):
+		return load.H2
+	case second:
+		return load.H2C
+	case secure:
+		return load.HTTPS
+	}
+	return load.HTTP
+}
+
+// Exempt returns why a kind of fault would leave the workload as it is, or "".
+func (a App) Exempt(kind history.FaultKind) string {
+	rolls := true
+	switch o := a.Workload.Typed.(type) {
+	case *appsv1.Deployment:
+		rolls = !o.Spec.Paused
+	case *appsv1.StatefulSet:
+		update := o.Spec.UpdateStrategy
+		rolls = update.Type != appsv1.OnDeleteStatefulSetStrategyType && (update.RollingUpdate == nil || *cmp.Or(update.RollingUpdate.Partition, new(int32)) == 0)
+	case *appsv1.DaemonSet:
+		if kind == history.Drain {
+			return "a drain leaves a DaemonSet's pods alone"
+		}
+		rolls = o.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType
+	}
+	if kind == history.Redeploy && !rolls {
+		return "the workload's strategy does not replace all pods by itself"
+	}
+	return ""
+}
+
+// NodesNeeded counts the workers without which pods that refuse to share a node could not be replaced.
+func (a App) NodesNeeded() int {
+	pod := a.Workload.Template.Spec
+	apart := slices.ContainsFunc(pod.Containers, func(c corev1.Container) bool {
+		return slices.ContainsFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.HostPort != 0 || pod.HostNetwork })
+	})
+	if pod.Affinity != nil && pod.Affinity.PodAntiAffinity != nil {
+		for _, term := range pod.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+			apart = apart || term.TopologyKey == corev1.LabelHostname && a.Workload.MatchedBy(term.LabelSelector)
+		}
+	}
+	if apart {
+		return a.Workload.Replicas + 1
+	}
+	return 1
+}
+
+// StartUp is how long the probes allow a pod to become available.
+func (a App) StartUp() time.Duration {
+	var seconds int64
+	for _, container := range slices.Concat(a.Workload.Template.Spec.InitContainers, a.Workload.Template.Spec.Containers) {
+		if probe := container.StartupProbe; probe != nil {
+			seconds += int64(probe.InitialDelaySeconds) + int64(cmp.Or(probe.PeriodSeconds, 10))*int64(cmp.Or(probe.FailureThreshold, 3))
+		}
+		if probe := container.ReadinessProbe; probe != nil {
+			seconds += int64(probe.InitialDelaySeconds) + int64(cmp.Or(probe.PeriodSeconds, 10))*int64(cmp.Or(probe.SuccessThreshold, 1))
+		}
+	}
+	minReady, _ := time.ParseDuration(a.Workload.root.at("spec.minReadySeconds").value + "s")
+	return time.Duration(min(seconds, 3600))*time.Second + minReady
+}
+
+// Patched returns the application with a strategic merge patch applied to its workload, as `kubectl patch` would.
+func (a App) Patched(patch []byte) (*App, error) {
+	before, err := json.Marshal(a.Workload.Typed)
+	if err != nil {
+		return nil, err
+	}
+	after, err := strategicpatch.StrategicMergePatch(before, patch, a.Workload.Typed)
+	if err != nil {
+		return nil, err
+	}
+	object := *a.Workload.Object
+	object.Typed, _ = reflect.New(reflect.TypeOf(object.Typed).Elem()).Interface().(runtime.Object)
+	a.Workload.Object = &object
+	a.Workload.Template, _, _ = TemplateOf(object.Typed)
+	return &a, json.Unmarshal(after, object.Typed)
+}
+
+// Objects returns all that is to be applied.
+func (a App) Objects() []*Object {
+	var objects []*Object
+	for _, o := range a.Set.Objects {
+		if o.root == a.Workload.root {
+			o = a.Workload.Object
+		}
+		if !o.Omitted {
+			objects = append(objects, o)
+		}
+	}
+	return objects
+}

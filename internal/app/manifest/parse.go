@@ -1,0 +1,195 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"kindsoak/internal/base/textfile"
+)
+
+const (
+	maxDepth = 100
+	maxNodes = 1_000_000
+
+	templateRemedy = "render it first, as in `helm template … | kindsoak check -f -`"
+)
+
+// syntaxError is what keeps the rest of a file from being read.
+type syntaxError struct {
+	line         int
+	text, remedy string
+}
+
+func (e *syntaxError) Error() string { return e.text }
+
+func tooDeep(line int) error {
+	return &syntaxError{line, fmt.Sprintf("it nests more than %d levels deep", maxDepth), "flatten it, and let no anchor hold itself"}
+}
+
+func unrendered(line int) error {
+	return &syntaxError{line, "this is a template that has not been rendered", templateRemedy}
+}
+
+// parser turns text into trees that have lines, and neither aliases nor merge keys.
+type parser struct{ nodes int }
+
+// documents returns those that come before any error.
+func (p *parser) documents(text string) ([]*node, error) {
+	if start := strings.TrimSpace(text); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") {
+		// YAML takes neither JSON values in a row nor all of JSON's escapes.
+		var limit *syntaxError
+		if documents, err := p.jsonDocuments(text); err == nil || errors.As(err, &limit) {
+			return documents, err
+		}
+	}
+	var documents []*node
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return documents, explainSyntax(text, err)
+		}
+		root, err := p.fromYAML(document.Content[0], 0)
+		if err != nil {
+			return documents, err
+		}
+		documents = append(documents, root)
+	}
+}
+
+var (
+	yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+	// templateAction is one that stands where a key or a value would begin.
+	templateAction = regexp.MustCompile(`^\s*(- +)?([\w./-]+: +)?\{[{%]`)
+)
+
+func explainSyntax(text string, err error) error {
+	parts := yamlError.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(parts[1])
+	if strings.Contains(parts[2], "max depth") {
+		return tooDeep(max(line, 1))
+	}
+	if what, at := textfile.Invisible(text, line); what != "" {
+		return &syntaxError{at, "not valid YAML: " + what, "use plain spaces"}
+	}
+	// What looks like an anchor's name may be a password.
+	if _, name, ok := strings.Cut(parts[2], "unknown anchor '"); ok {
+		name, _, _ = strings.Cut(name, "'")
+		before, _, _ := strings.Cut(text, "*"+name)
+		return &syntaxError{1 + strings.Count(before, "\n"), "not valid YAML: an alias has no anchor", "put a value that begins with * in quotes"}
+	}
+	// The library may name the line at which the enclosing block began.
+	number := 0
+	for content := range strings.Lines(text) {
+		if number++; number > line+1 && strings.HasPrefix(content, "---") {
+			break
+		}
+		if number >= line-1 && templateAction.MatchString(content) {
+			return unrendered(number)
+		}
+	}
+	return &syntaxError{max(line, 1), "not valid YAML: " + parts[2], "check the indentation and the quotes from here on"}
+}
+
+func (p *parser) admit(line, depth int) error {
+	if p.nodes++; p.nodes > maxNodes {
+		return &syntaxError{line, fmt.Sprintf("the manifests hold more than %d values, with aliases expanded", maxNodes), "give only the application's own"}
+	}
+	if depth > maxDepth {
+		return tooDeep(line)
+	}
+	return nil
+}
+
+func (p *parser) fromYAML(from *yaml.Node, depth int) (*node, error) {
+	if from.Kind == yaml.AliasNode {
+		from = from.Alias
+	}
+	p.nodes += len(from.Value) / 64 // An alias of a long text costs as much as many values.
+	if err := p.admit(from.Line, depth); err != nil {
+		return nil, err
+	}
+	switch from.Kind {
+	case yaml.MappingNode:
+		return p.fromMapping(from, depth)
+	case yaml.SequenceNode:
+		n := &node{kind: list, line: from.Line}
+		for _, item := range from.Content {
+			child, err := p.fromYAML(item, depth+1)
+			if err != nil {
+				return nil, err
+			}
+			n.children = append(n.children, child)
+		}
+		return n, nil
+	}
+	return fromScalar(from), nil
+}
+
+func fromScalar(from *yaml.Node) *node {
+	n := &node{kind: text, line: from.Line, value: from.Value}
+	var whole int64
+	var fraction float64
+	switch tag := from.ShortTag(); {
+	case tag == "!!null":
+		n.kind, n.value = null, ""
+	case tag == "!!bool":
+		n.kind, n.value = truth, strconv.FormatBool(strings.EqualFold(from.Value, "true"))
+	case tag == "!!int" && from.Decode(&whole) == nil:
+		n.kind, n.value = number, strconv.FormatInt(whole, 10)
+	case tag == "!!float" && from.Decode(&fraction) == nil && !math.IsInf(fraction, 0) && !math.IsNaN(fraction):
+		n.kind, n.value = number, strconv.FormatFloat(fraction, 'f', -1, 64)
+	}
+	return n
+}
+
+// fromMapping lets a later key replace an earlier one, as Helm does.
+func (p *parser) fromMapping(from *yaml.Node, depth int) (*node, error) {
+	n, index := &node{kind: mapping, line: from.Line}, map[string]int{}
+	put := func(child *node, replace bool) {
+		if i, taken := index[child.key]; !taken {
+			index[child.key], n.children = len(n.children), append(n.children, child)
+		} else if replace {
+			n.children[i] = child
+		}
+	}
+	for i := 0; i < len(from.Content); i += 2 {
+		key := from.Content[i]
+		if key.Kind == yaml.AliasNode {
+			key = key.Alias
+		}
+		if key.Kind != yaml.ScalarNode {
+			return nil, unrendered(key.Line) // "{{ x }}" is a mapping whose key is a mapping.
+		}
+		child, err := p.fromYAML(from.Content[i+1], depth+1)
+		if err != nil {
+			return nil, err
+		}
+		child.key, child.line = key.Value, key.Line
+		if key.ShortTag() != "!!merge" {
+			put(child, true)
+			continue
+		}
+		sources := []*node{child}
+		if child.kind == list {
+			sources = child.children
+		}
+		for _, source := range sources {
+			if source.kind != mapping {
+				return nil, &syntaxError{key.Line, "a merge key needs a mapping", "point << at an anchor of keys and values"}
+			}
+			for _, inherited := range source.children {
+				put(inherited, false)
+			}
+		}
+	}
+	return n, nil
+}

@@ -1,0 +1,134 @@
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kindsoak/internal/base/textfile"
+)
+
+const maxObjects = 2000
+
+// Read goes on past whatever it cannot read, and leaves a Problem for it.
+func Read(sources []Source) *Set {
+	s := &Set{}
+	var p parser
+	for _, source := range sources {
+		content, err := textfile.Decode(source.Data)
+		if err != nil {
+			s.complain(Unreadable, Place{File: source.Name, Line: 1}, err.Error(), "save it as UTF-8")
+			continue
+		}
+		documents, err := p.documents(content)
+		for _, document := range documents {
+			s.add(source, document, schema.GroupVersionKind{})
+		}
+		if bad := (*syntaxError)(nil); errors.As(err, &bad) {
+			s.complain(Unreadable, Place{File: source.Name, Line: bad.line}, bad.text, bad.remedy)
+		}
+		if len(s.Objects) > maxObjects {
+			s.complain(Unreadable, s.Objects[maxObjects].At(""), fmt.Sprintf("the manifests hold more than %d objects", maxObjects), "give only the application's own")
+		}
+		if len(s.Objects) > maxObjects || p.nodes > maxNodes {
+			return &Set{problems: s.problems[len(s.problems)-1:]}
+		}
+	}
+	if len(s.Objects) == 0 && len(sources) > 0 && !slices.ContainsFunc(s.problems, func(p Problem) bool { return p.Severity == Unreadable }) {
+		s.complain(Unreadable, Place{File: sources[0].Name, Line: 1}, "there is no Kubernetes object here", "if a command wrote this, look at its errors")
+	}
+	s.fillNamespaces()
+	s.dropReplaced()
+	for _, o := range s.Objects {
+		s.noteSecrets(o)
+		s.identify(o)
+	}
+	s.findWorkloads()
+	s.checkSelectors()
+	return s
+}
+
+// add takes a document, or an item of a list whose kind it has unless it says otherwise.
+func (s *Set) add(source Source, root *node, inherited schema.GroupVersionKind) {
+	here := Place{File: source.Name, Line: root.line}
+	version, kind := cmp.Or(root.at("apiVersion").value, inherited.GroupVersion().String()), cmp.Or(root.at("kind").value, inherited.Kind)
+	gvk := schema.FromAPIVersionAndKind(version, kind)
+	severity := Unreadable
+	if source.found {
+		severity = Doubtful
+	}
+	switch {
+	case root.kind == null, root.kind == mapping && len(root.children) == 0, len(s.Objects) > maxObjects:
+	case root.kind == list:
+		for _, item := range root.children {
+			s.add(source, item, inherited)
+		}
+	case kind == "Kustomization":
+		s.complain(Unreadable, here, "this is input for kustomize", "render it first, as in `kubectl kustomize DIR | kindsoak check -f -`")
+	case kind == "" && root.child("metadata") == nil:
+		s.complain(severity, here, "this is not a Kubernetes object, and is left out", "give only manifests")
+	case kind == "" || gvk.Version == "":
+		s.complain(Unreadable, here, "the object lacks its apiVersion or its kind", "add both, and check that no `---` cuts an object in two")
+	case strings.HasSuffix(kind, "List") && root.child("items") != nil:
+		s.add(source, root.child("items"), gvk.GroupVersion().WithKind(strings.TrimSuffix(kind, "List")))
+	default:
+		s.addObject(&Object{GroupVersionKind: gvk, file: source.Name, root: root})
+	}
+}
+
+func (s *Set) addObject(o *Object) {
+	metadata := o.root.at("metadata")
+	o.Name, o.Namespace = cmp.Or(metadata.at("name").value, metadata.at("generateName").value), metadata.at("namespace").value
+	if o.root.child("kind") == nil { // The API's own lists give it once for all items.
+		o.root.children = append(o.root.children,
+			&node{kind: text, line: o.root.line, key: "apiVersion", value: o.GroupVersion().String()},
+			&node{kind: text, line: o.root.line, key: "kind", value: o.Kind})
+	}
+	switch {
+	case o.Name == "":
+		s.complain(Unreadable, Place{o.file, o.root.line, o.Kind}, "the object has no name", "set metadata.name, and check its indentation")
+	case !madeByCluster(o):
+		stripClusterState(o)
+		s.Objects = append(s.Objects, o)
+	}
+}
+
+// fillNamespaces puts objects that name none in the application's, if it has just one: `helm template` leaves many out.
+func (s *Set) fillNamespaces() {
+	named := map[string]bool{}
+	for _, o := range s.Objects {
+		if (o.Group == "apps" || o.Kind == "Service") && o.Namespace != "" && !strings.HasPrefix(o.Namespace, "kube-") {
+			named[o.Namespace] = true
+		}
+	}
+	usual := corev1.NamespaceDefault
+	for namespace := range named {
+		if len(named) == 1 {
+			usual = namespace
+		}
+	}
+	for _, o := range s.Objects {
+		o.Namespace = cmp.Or(o.Namespace, usual)
+	}
+}
+
+// dropReplaced keeps the last of the objects that have one name, as applying them would.
+func (s *Set) dropReplaced() {
+	last := map[string]*Object{}
+	key := func(o *Object) string { return o.Namespace + "/" + o.Group + "/" + o.String() }
+	for _, o := range s.Objects {
+		last[key(o)] = o
+	}
+	s.Objects = slices.DeleteFunc(s.Objects, func(o *Object) bool {
+		later := last[key(o)]
+		if later != o {
+			s.complain(Doubtful, o.At(""), fmt.Sprintf("it is left out, as %s:%d defines it again", later.file, later.root.line), "give only one of the two")
+		}
+		return later != o
+	})
+}

@@ -1,0 +1,97 @@
+// Package doctor checks whether a machine can run clusters of three nodes.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"kindsoak/internal/cluster/engine"
+)
+
+// State is the outcome of a check.
+type State string
+
+// The states. Unknown is for what cannot be seen from here, as when the engine runs in a virtual machine.
+const (
+	OK      State = "ok"
+	Warning State = "warning"
+	Failed  State = "failed"
+	Unknown State = "unknown"
+)
+
+// Check is one finding about the machine.
+type Check struct {
+	Name  string
+	State State
+	Found string
+	// Remedy is empty if the state is OK.
+	Remedy string
+}
+
+const gibibyte = 1 << 30
+
+// Examine runs every check that can be run.
+func Examine(ctx context.Context) []Check {
+	info, err := engine.Ask(ctx)
+	if err != nil {
+		found, _, _ := strings.Cut(err.Error(), ": "+engine.Remedy)
+		return append([]Check{{"engine", Failed, found, engine.Remedy}}, inotify(inotifyDir)...)
+	}
+	checks := append(ofEngine(info), inotify(inotifyDir)...)
+	return append(checks, disk(info.RootDir))
+}
+
+func ofEngine(info engine.Info) []Check {
+	cgroups := Check{Name: "cgroups", State: OK, Found: fmt.Sprintf("version %s, driver %s", info.CgroupVersion, info.CgroupDriver)}
+	if info.CgroupDriver == "none" {
+		cgroups.State, cgroups.Remedy = Failed, "use a rootful engine, or cgroup v2 with the cpu, memory and pids controllers delegated to your user"
+	}
+	return []Check{
+		{Name: "engine", State: OK, Found: fmt.Sprintf("Docker %s on %s", info.Version, info.Arch())},
+		cgroups,
+		atLeast("cpu", float64(info.CPUs), 2, 2, "cores", "give the engine at least 2 cores"),
+		atLeast("memory", float64(info.MemoryBytes)/gibibyte, 2, gibibytesPerCluster, "GiB", "give the engine at least 4 GiB of memory"),
+	}
+}
+
+// inotify needs are for one cluster; kind advises far more, for several.
+func inotify(dir string) []Check {
+	limit := func(name string, need, want float64, advised int) Check {
+		remedy := fmt.Sprintf("sudo sysctl fs.inotify.max_user_%s=%d", name, advised)
+		value, err := inotifyLimit(dir, name)
+		if err != nil {
+			return Check{"inotify " + name, Unknown, "not visible from here", "if nodes report too many open files, run where the engine runs: " + remedy}
+		}
+		return atLeast("inotify "+name, value, need, want, name, remedy)
+	}
+	return []Check{limit("instances", 64, instancesPerCluster, 512), limit("watches", 4096, watchesPerCluster, 524288)}
+}
+
+func inotifyLimit(dir, name string) (float64, error) {
+	text, _ := os.ReadFile(filepath.Join(dir, "max_user_"+name))
+	return strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
+}
+
+func disk(dir string) Check {
+	const remedy = "free 10 GiB where the engine keeps its images; `docker system df` shows what uses it"
+	var stat syscall.Statfs_t
+	if err := syscall.Statfs(dir, &stat); err != nil {
+		return Check{"disk", Unknown, dir + " is not visible from here", remedy}
+	}
+	return atLeast("disk", float64(stat.Bavail)*float64(stat.Bsize)/gibibyte, 4, 10, "GiB free", remedy)
+}
+
+func atLeast(name string, have, need, want float64, unit, remedy string) Check {
+	check := Check{name, Warning, strings.TrimSuffix(fmt.Sprintf("%.1f", have), ".0") + " " + unit, remedy}
+	if have < need {
+		check.State = Failed
+	} else if have >= want {
+		check.State, check.Remedy = OK, ""
+	}
+	return check
+}

@@ -1,0 +1,95 @@
+package nodeimage
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"kindsoak/internal/base/cache"
+	"kindsoak/internal/base/command"
+	"kindsoak/internal/base/kubeversion"
+	"kindsoak/internal/cluster/engine"
+	"kindsoak/internal/cluster/oci"
+)
+
+const buildTimeout = 30 * time.Minute
+
+func builtRef(version kubeversion.Version) string {
+	return fmt.Sprintf("kindsoak/node:%s-%s", version, recipeKey)
+}
+
+func build(ctx context.Context, r Request) error {
+	if runtime.GOOS != "linux" || runtime.GOARCH != r.Arch {
+		return errors.New("node images are built only on Linux, for its own architecture")
+	}
+	ctx, cancel := context.WithTimeout(ctx, buildTimeout)
+	defer cancel()
+	return cache.Exclusively(ctx, "node-"+r.Version.String(), func(scratch string) error {
+		if engine.HasImage(ctx, builtRef(r.Version)) {
+			return nil
+		}
+		r.Say("node image: fetching Kubernetes " + r.Version.String())
+		bin, err := fetchKubernetes(ctx, r.Version, scratch)
+		if err != nil {
+			return err
+		}
+		if err := buildBase(ctx, r.Say); err != nil {
+			return err
+		}
+		r.Say("node image: adding the control plane's images")
+		return derive(ctx, scratch, baseRef, builtRef(r.Version), func(w workbench) error {
+			if err := installKubernetes(ctx, w, r.Version, bin); err != nil {
+				return err
+			}
+			return importSystemImages(ctx, w, r, bin)
+		})
+	})
+}
+
+// fetchKubernetes returns a folder with the version's programs and CoreDNS.
+func fetchKubernetes(ctx context.Context, version kubeversion.Version, scratch string) (string, error) {
+	if _, err := exec.LookPath("micromamba"); err != nil {
+		return "", errors.New("fetching Kubernetes from conda-forge needs micromamba on the PATH")
+	}
+	prefix := filepath.Join(scratch, "kubernetes")
+	number := strings.TrimPrefix(version.String(), "v")
+	// kubectl is not packaged for every patch, and works one minor version away.
+	client := fmt.Sprintf("kubernetes-client>=1.%d,<1.%d", version.Minor-1, version.Minor+2)
+	_, err := command.Run(ctx, "micromamba", "create", "--yes", "--quiet", "--no-deps", "--prefix", prefix,
+		"--override-channels", "--channel", "conda-forge",
+		"kubernetes-server=="+number, "kubernetes-node=="+number, client, "coredns")
+	if err != nil {
+		return "", fmt.Errorf("conda-forge did not supply Kubernetes %s: %w", number, err)
+	}
+	return filepath.Join(prefix, "bin"), nil
+}
+
+func installKubernetes(ctx context.Context, w workbench, version kubeversion.Version, bin string) error {
+	files := []oci.File{{Path: "/kind/version", Data: []byte(version.String())}}
+	for _, program := range []string{"kubeadm", "kubelet", "kubectl"} {
+		data, err := os.ReadFile(filepath.Join(bin, program))
+		if err != nil {
+			return err
+		}
+		files = append(files, oci.File{Path: "/usr/bin/" + program, Data: data, Executable: true})
+	}
+	packed, err := oci.Tar(files...)
+	if err != nil {
+		return err
+	}
+	if err := w.unpack(ctx, bytes.NewReader(packed)); err != nil {
+		return err
+	}
+	if version.Minor < 24 {
+		// kind gives these kubelets the cgroupfs driver, and the runtime must agree.
+		_, err = w.shell(ctx, nil, `sed -i 's/SystemdCgroup = true/SystemdCgroup = false/' /etc/containerd/config.toml`)
+	}
+	return err
+}

@@ -1,0 +1,71 @@
+package nodeimage
+
+import (
+	"context"
+	"crypto/rand"
+	"io"
+	"strings"
+	"time"
+
+	"kindsoak/internal/cluster/engine"
+)
+
+const (
+	builtLabel = "kindsoak.built"
+	// scratchLabel ties a container to the folder of its build.
+	scratchLabel = "kindsoak.scratch"
+)
+
+// workbench is a container in which an image is being changed.
+type workbench string
+
+// derive runs change in a container of the image from, and commits the result as a node image.
+func derive(ctx context.Context, scratch, from, to string, change func(workbench) error) error {
+	name := "kindsoak-build-" + strings.ToLower(rand.Text()[:8])
+	lasting := context.WithoutCancel(ctx)
+	defer func() {
+		ctx, cancel := context.WithTimeout(lasting, time.Minute)
+		defer cancel()
+		_, _ = engine.Docker(ctx, "rm", "--force", "--volumes", name)
+	}()
+	// The start is not interrupted, or the container could appear after its removal.
+	// It ends and removes itself even if this process is killed.
+	start, cancel := context.WithTimeout(lasting, time.Minute)
+	defer cancel()
+	if _, err := engine.Docker(start, "run", "--detach", "--rm", "--privileged", "--network=none",
+		"--name", name, "--label", scratchLabel+"="+scratch, "--entrypoint", "/usr/bin/sleep", from, "900"); err != nil {
+		return err
+	}
+	if err := change(workbench(name)); err != nil {
+		return err
+	}
+	_, err := engine.Docker(ctx, "commit",
+		"--change", `ENTRYPOINT ["/usr/local/bin/entrypoint", "/sbin/init"]`,
+		"--change", "CMD []",
+		"--change", "LABEL "+scratchLabel+`=""`,
+		"--change", "STOPSIGNAL SIGRTMIN+3",
+		"--change", "ENV container=docker PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+		"--change", "LABEL "+builtLabel+"=true",
+		name, to)
+	return err
+}
+
+// RemoveWorkbenches removes the containers of the killed build that had the given scratch folder.
+func RemoveWorkbenches(ctx context.Context, scratch string) error {
+	ids, err := engine.Docker(ctx, "ps", "--quiet", "--filter", "label="+scratchLabel+"="+scratch)
+	if err == nil && ids != "" {
+		_, err = engine.Docker(ctx, append([]string{"rm", "--force", "--volumes"}, strings.Fields(ids)...)...)
+	}
+	return err
+}
+
+func (w workbench) unpack(ctx context.Context, archive io.Reader) error {
+	_, err := w.shell(ctx, archive, "tar -C / -x")
+	return err
+}
+
+func (w workbench) shell(ctx context.Context, in io.Reader, script string, args ...string) (string, error) {
+	var out strings.Builder
+	err := engine.Pipe(ctx, in, &out, append([]string{"exec", "--interactive", string(w), "sh", "-ec", script, "sh"}, args...)...)
+	return out.String(), err
+}

@@ -1,0 +1,128 @@
+package podimage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"kindsoak/internal/base/cache"
+	"kindsoak/internal/cluster/debian"
+	"kindsoak/internal/cluster/engine"
+	"kindsoak/internal/cluster/oci"
+)
+
+// Software is a third party's program, with a recipe for an image that behaves like its published one.
+type Software struct {
+	name      string
+	published string
+	packages  []string
+	config    v1.Config
+	files     []oci.File
+}
+
+const httpdConfig = `LoadModule mpm_event_module /usr/lib/apache2/modules/mod_mpm_event.so
+LoadModule authz_core_module /usr/lib/apache2/modules/mod_authz_core.so
+LoadModule dir_module /usr/lib/apache2/modules/mod_dir.so
+ServerName localhost
+Listen 80
+User www-data
+Group www-data
+PidFile /tmp/httpd.pid
+DefaultRuntimeDir /tmp
+ErrorLog /proc/self/fd/2
+DocumentRoot /srv
+DirectoryIndex index.html
+`
+
+// The software that suites can run. The stop signals are those of the published images.
+var (
+	HAProxy = Software{
+		name: "haproxy", published: "docker.io/library/haproxy:3.0", packages: []string{"haproxy"},
+		config: v1.Config{StopSignal: "SIGUSR1"},
+	}
+	Httpd = Software{
+		name: "httpd", published: "docker.io/library/httpd:2.4", packages: []string{"apache2-bin"},
+		config: v1.Config{StopSignal: "SIGWINCH", Cmd: []string{"apache2", "-DFOREGROUND", "-f", "/etc/httpd.conf"}},
+		files: []oci.File{
+			{Path: "/etc/httpd.conf", Data: []byte(httpdConfig)},
+			{Path: "/etc/passwd", Data: []byte("root:x:0:0::/:/bin/sh\nwww-data:x:33:33::/:/bin/false\n")},
+			{Path: "/etc/group", Data: []byte("root:x:0:\nwww-data:x:33:\n")},
+			{Path: "/srv/index.html", Data: []byte("ok\n")},
+		},
+	}
+	Etcd = Software{name: "etcd", published: "registry.k8s.io/etcd:3.5.16-0", packages: []string{"etcd-server"}}
+)
+
+// Archive is an image stored in a file.
+type Archive struct{ Ref, file string }
+
+// Fetch returns the published image where a registry answers, and else one built from Debian's packages. Both are cached.
+func (s Software) Fetch(ctx context.Context, arch string, say func(string)) (Archive, error) {
+	key := cache.Key(fmt.Sprint(s), arch)
+	ref := fmt.Sprintf("kindsoak.local/%s:%s", s.name, key)
+	file, err := cache.File(ctx, fmt.Sprintf("%s-%s.tar", s.name, key), func(path string) error {
+		pullErr := engine.Pull(ctx, s.published)
+		if pullErr == nil {
+			say(fmt.Sprintf("%s image: pulled %s", s.name, s.published))
+			return s.save(ctx, ref, path)
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		say(fmt.Sprintf("%s image: %s cannot be pulled; building one from Debian's packages", s.name, s.published))
+		if err := s.build(ctx, ref, arch, path); err != nil {
+			return fmt.Errorf("no image of %s\n  pulling: %w\n  building: %w", s.name, pullErr, err)
+		}
+		return nil
+	})
+	return Archive{ref, file}, err
+}
+
+func (s Software) save(ctx context.Context, ref, path string) error {
+	if _, err := engine.Docker(ctx, "tag", s.published, ref); err != nil {
+		return err
+	}
+	_, err := engine.Docker(ctx, "save", "--output", path, ref)
+	return err
+}
+
+func (s Software) build(ctx context.Context, ref, arch, path string) error {
+	rootfs, err := debian.Extract(ctx, append([]string{"base-files", "dash", "coreutils"}, s.packages...)...)
+	if err != nil {
+		return err
+	}
+	base, err := oci.LayerFromFile(rootfs)
+	if err != nil {
+		return err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(writeImage(file, ref, arch, s.config, base, append([]oci.File{{Path: "/tmp/"}}, s.files...)...), file.Close())
+}
+
+// Load gives the image to the nodes.
+func (a Archive) Load(ctx context.Context, nodes Nodes) error {
+	return nodes.LoadImage(ctx, a.Ref, func(w io.Writer) error {
+		data, err := os.ReadFile(a.file)
+		if err == nil {
+			_, err = w.Write(data)
+		}
+		return err
+	})
+}
+
+// HAProxyContainer returns a container in which HAProxy is PID 1, with the given configuration.
+func HAProxyContainer(name, image, config string) corev1.Container {
+	return corev1.Container{
+		Name: name, Image: image, ImagePullPolicy: corev1.PullNever,
+		Env:     []corev1.EnvVar{{Name: "CONFIG", Value: config}},
+		Command: []string{"sh", "-c", `printf %s "$CONFIG" >/tmp/haproxy.cfg && exec haproxy -db -f /tmp/haproxy.cfg`},
+	}
+}

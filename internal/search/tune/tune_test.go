@@ -1,0 +1,176 @@
+package tune_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"kindsoak/internal/app/hook"
+	"kindsoak/internal/app/manifest"
+	"kindsoak/internal/search/tune"
+	"kindsoak/results"
+	"kindsoak/results/history"
+)
+
+func appWith(t *testing.T, preStop string) *manifest.App {
+	t.Helper()
+	app, err := manifest.Read([]manifest.Source{{Name: "m.yaml", Data: []byte(`apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers: [{name: web, image: web, lifecycle: {preStop: ` + preStop + `}}]
+---
+{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}
+`)}}).Choose(manifest.Choice{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return app
+}
+
+// answer stands for a measurement, by the delay in seconds.
+type answer func(delay float64, proof bool) results.Cell
+
+func cell(failed int64, shortfall float64, findings ...history.FindingID) results.Cell {
+	c := results.Cell{Verdict: results.Pass, PerFault: make([]results.Fault, 6), Routing: results.Routing{Shortfall: results.Seconds(shortfall)}}
+	c.Failed, c.Modes = failed, map[history.Mode]results.Traffic{history.NewConnections: {LongestOutage: 8}}
+	for _, id := range findings {
+		c.Verdict, c.Findings = results.Fail, append(c.Findings, results.Finding{ID: id, Level: results.Error})
+	}
+	return c
+}
+
+func lagging(lag float64) answer {
+	return func(delay float64, _ bool) results.Cell {
+		if delay < lag {
+			return cell(9, lag-delay, "stopped-while-routed")
+		}
+		return cell(0, 0)
+	}
+}
+
+// search returns the result, and the application that was measured last.
+func search(t *testing.T, preStop string, native bool, routeLag time.Duration, measure answer) (tune.Result, *manifest.App) {
+	t.Helper()
+	var last *manifest.App
+	result, err := tune.Search{App: appWith(t, preStop), Native: native, RouteLag: routeLag, Seed: 7,
+		Measure: func(name string, app *manifest.App, seed uint64) (results.Cell, error) {
+			proof := strings.HasPrefix(name, "proof")
+			if last = app; proof == (seed == 7) {
+				t.Errorf("%s has the seed %d", name, seed)
+			}
+			delay, _ := hook.Sleep(hook.PreStop(app.Workload.Template.Spec.Containers[0]))
+			return measure(delay.Seconds(), proof), nil
+		}}.Run()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result, last
+}
+
+func TestTheSearch(t *testing.T) {
+	// then answers otherwise, once the delay is enough for the route.
+	then := func(later answer) answer {
+		return func(delay float64, proof bool) results.Cell {
+			if delay < 1 {
+				return lagging(0.9)(delay, proof)
+			}
+			return later(delay, proof)
+		}
+	}
+	always := func(c results.Cell) answer { return func(float64, bool) results.Cell { return c } }
+	for _, c := range []struct {
+		routeLag time.Duration
+		measure  answer
+		want     string
+	}{
+		{time.Second, lagging(0.9), "[0 1] proven 2"},
+		{time.Second, lagging(2.2), "[0 3] proven 4"},
+		{5 * time.Second, lagging(3.1), "[0 4] proven 6"},
+		{time.Second, lagging(0), "[0] proven 0"},
+		{time.Second, always(results.Cell{Verdict: results.Pass, PerFault: []results.Fault{{Terminate: new(results.Seconds(0.1))}}}), "[0] proven 2"},
+		{time.Second, always(cell(0, 0, "killed-at-grace")), "[0] no-delay-helps [killed-at-grace]"},
+		{time.Second, always(cell(9, 1, "stopped-while-routed", "ready-but-not-serving")), "[0] no-delay-helps [ready-but-not-serving]"},
+		{time.Second, then(always(cell(9, 0, "no-ready-endpoints"))), "[0 1 9] no-delay-helps [no-ready-endpoints]"},
+		{time.Second, then(always(cell(9, 1, "prestop-failed"))), "[0 1] untold [prestop-failed]"},
+		{time.Second, always(cell(9, 1, "stopped-while-routed")), "[0 1 2 3 4 5 6] untold"},
+		{time.Second, always(results.Cell{Verdict: results.Invalid}), "[0] untold"},
+		{time.Second, then(func(delay float64, _ bool) results.Cell {
+			if delay < 6 {
+				return cell(9, 0, "in-flight-cut")
+			}
+			return cell(0, 0)
+		}), "[0 1 9 5 7 6] proven 7"},
+		{time.Second, then(func(_ float64, proof bool) results.Cell {
+			if proof {
+				return cell(1, 0.1, "stopped-while-routed")
+			}
+			return cell(0, 0)
+		}), "[0 1] disproven 2"},
+	} {
+		result, _ := search(t, "null", true, c.routeLag, c.measure)
+		var delays []results.Seconds
+		for _, trial := range result.Trials {
+			delays = append(delays, trial.Delay)
+		}
+		got := fmt.Sprint(delays, " ", result.Outcome)
+		if result.Advice != nil {
+			got += fmt.Sprint(" ", result.Advice.Delay)
+		} else if result.Obstacles != nil {
+			got += fmt.Sprint(" ", result.Obstacles)
+		}
+		if got != c.want {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
+	}
+}
+
+func TestTheBoundCountsTheCleanFaults(t *testing.T) {
+	result, _ := search(t, "null", true, time.Second, lagging(0.9))
+	if a := result.Advice; a.CleanFaults != 12 || math.Abs(a.LossyShare-0.221) > 0.001 || a.Margin != 1 {
+		t.Errorf("got %+v", a)
+	}
+}
+
+func TestAContainerThatOutlastedAnotherStillDoes(t *testing.T) {
+	_, proven := search(t, "{sleep: {seconds: 5}}}}, {name: logs, image: l}, {name: proxy, image: p, lifecycle: {preStop: {sleep: {seconds: 25}}", true, time.Second, lagging(0.9))
+	got := proven.Workload.Grace().String()
+	for _, c := range proven.Workload.Template.Spec.Containers {
+		got += fmt.Sprint(" ", c.Name, " ", hook.Delay(hook.PreStop(c)))
+	}
+	if got != "27s web 2s logs 2s proxy 22s" {
+		t.Error(got)
+	}
+}
+
+func TestThePatchKeepsWhatTheHookDid(t *testing.T) {
+	for _, c := range []struct {
+		preStop string
+		native  bool
+		want    string
+	}{
+		{"null", true, `32s {"sleep":{"seconds":2}}`},
+		{"null", false, `32s {"exec":{"command":["sleep","2"]}}`},
+		{`{exec: {command: [sleep, "20"]}}`, true, `12s {"sleep":{"seconds":2}}`},
+		{`{exec: {command: ["sleep 31;"]}}`, false, `7s {"exec":{"command":["sleep","2"]}}`},
+		{`{exec: {command: [sh, -c, "sleep 10; quit"]}}`, true, `22s {"exec":{"command":["sh","-c","sleep 2; quit"]}}`},
+		{`{exec: {command: [sh, -c, "quit"]}}`, true, `32s {"exec":{"command":["sh","-c","sleep 2; quit"]}}`},
+		{`{exec: {command: [nginx, -s, "a b"]}}`, true, `32s {"exec":{"command":["sh","-c","sleep 2; exec \"$@\"","sh","nginx","-s","a b"]}}`},
+	} {
+		_, proven := search(t, c.preStop, c.native, time.Second, lagging(0.9))
+		handler, _ := json.Marshal(hook.PreStop(proven.Workload.Template.Spec.Containers[0]))
+		if got := fmt.Sprintf("%s %s", proven.Workload.Grace(), handler); got != c.want {
+			t.Errorf("%s: got %s", c.preStop, got)
+		}
+	}
+	if err := (tune.Search{App: appWith(t, "{httpGet: {port: 80}}")}).Check(); err == nil || !strings.Contains(err.Error(), "m.yaml:9") {
+		t.Errorf("got %v", err)
+	}
+}
