@@ -7,6 +7,9 @@ import (
 	"kindsoak/results/internal/diagnose"
 )
 
+// ReportFormat is the version of the JSON that the commands print. Fields are added to it, and none is taken away.
+const ReportFormat = 1
+
 // Verdict is the judgement of a cell or a run.
 type Verdict string
 
@@ -48,7 +51,11 @@ type Cell struct {
 	Modes    map[history.Mode]Traffic `json:"modes"`
 	PerFault []Fault                  `json:"perFault"`
 	// Drift is set for a cell of ten minutes or more.
-	Drift      []Period           `json:"drift,omitempty"`
+	Drift []Period `json:"drift,omitempty"`
+	// Margin is nil if no pod was seen to stop.
+	Margin *Margin `json:"margin,omitempty"`
+	// NotTested says what the verdict does not cover.
+	NotTested  []string           `json:"notTested"`
 	Routing    Routing            `json:"routing"`
 	Health     Health             `json:"health"`
 	Conditions history.Conditions `json:"conditions"`
@@ -94,8 +101,35 @@ type Fault struct {
 	Drain *Seconds `json:"drainSeconds,omitempty"`
 	// Settle is from the fault's start until the workload was whole again.
 	Settle *Seconds `json:"settleSeconds,omitempty"`
-	// Disturbed is set for a fault of a soak during which the generator paused or the machine was starved.
+	// Disturbed is set if the generator paused or the machine was starved during the fault.
 	Disturbed bool `json:"disturbed,omitempty"`
+
+	// Timing is the moment that it was meant to meet. Missed is set if that was the worst, and no pod's stop met it.
+	Timing history.Timing `json:"timing"`
+	Missed bool           `json:"missed,omitempty"`
+	// Margin is the least of its Stops'.
+	Margin *Seconds `json:"marginSeconds,omitempty"`
+	Stops  []Stop   `json:"stops,omitempty"`
+}
+
+// Stop is how close one pod came to losing requests when a fault stopped it.
+type Stop struct {
+	// Lag is from the pod's deletion until the route let go of it.
+	Lag Seconds `json:"lagSeconds"`
+	// Margin is for how long it could still serve after that. It is negative if the pod stopped too soon.
+	Margin Seconds `json:"marginSeconds"`
+	// Worst is set if the route lagged about as long as it can.
+	Worst bool `json:"worst,omitempty"`
+	// Bound is set if one of the two moments could not be observed. The true margin is then at most Margin.
+	Bound bool `json:"bound,omitempty"`
+}
+
+// Margin sums up a cell's Stops. Where some were aimed and met the worst moment, Median is of those alone.
+type Margin struct {
+	Least  Seconds `json:"leastSeconds"`
+	Median Seconds `json:"medianSeconds"`
+	// Bound is as in Stop, for the least.
+	Bound bool `json:"bound,omitempty"`
 }
 
 // Routing tells how slowly the route let go of the pods that faults stopped. Both times are the longest seen.

@@ -30,7 +30,7 @@ func ReadRun(dirs ...string) (Report, error) {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return runs[a].Shard - runs[b].Shard })
 
-	report := Report{FormatVersion: history.FormatVersion, Suite: runs[0].Suite, Seed: runs[0].Seed, Replay: replayOf(runs), Cells: []Cell{}}
+	report := Report{FormatVersion: ReportFormat, Suite: runs[0].Suite, Seed: runs[0].Seed, Replay: replayOf(runs), Cells: []Cell{}}
 	from := map[history.CellID]string{}
 	for _, i := range order {
 		for _, id := range runs[i].Cells {

@@ -50,7 +50,7 @@ func ReadTimeline(path string, number int) (Timeline, error) {
 		return Timeline{}, fmt.Errorf("%s has no fault %d: it has %d, counted from 1", r.header.CellID, number, len(life.Faults))
 	}
 	fault := life.Faults[number-1]
-	t := Timeline{FormatVersion: history.FormatVersion, CellID: r.header.CellID, Fault: number, Kind: fault.Kind}
+	t := Timeline{FormatVersion: ReportFormat, CellID: r.header.CellID, Fault: number, Kind: fault.Kind}
 	add := func(at history.Micros, entry Entry) {
 		entry.At = secondsOf(at - fault.Start)
 		t.Entries = append(t.Entries, entry)

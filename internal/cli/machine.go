@@ -66,7 +66,7 @@ func version() string {
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
 		release = build.Main.Version
 	}
-	return fmt.Sprintf("kindsoak %s, kind %s, history format %d", release, kindversion.Version(), history.FormatVersion)
+	return fmt.Sprintf("kindsoak %s, kind %s, history format %d", release, kindversion.Version(), history.Format)
 }
 
 func versionCommand() *cobra.Command {

@@ -79,7 +79,7 @@ func only(set baseline.Set, version string) baseline.Set {
 }
 
 func compare(old, recent baseline.Set, counterpart func(history.CellID) history.CellID) Comparison {
-	c := Comparison{FormatVersion: history.FormatVersion, Problems: slices.Compact(slices.Concat(old.Problems, recent.Problems)), Cells: []Cell{}}
+	c := Comparison{FormatVersion: results.ReportFormat, Problems: slices.Compact(slices.Concat(old.Problems, recent.Problems)), Cells: []Cell{}}
 	if old.Suite != recent.Suite && old.Suite != "" {
 		c.Notes = append(c.Notes, fmt.Sprintf("the suites differ: %s and %s", old.Suite, recent.Suite))
 	}

@@ -10,6 +10,7 @@ const (
 	FromKubelet Source = "kubelet"
 	FromRuntime Source = "runtime"
 	FromProxy   Source = "proxy"
+	FromKernel  Source = "kernel"
 	FromTarget  Source = "target"
 )
 
@@ -28,6 +29,10 @@ const (
 	Uncordoned      Kind = "uncordoned"
 	Evicted         Kind = "evicted"
 	EvictionRefused Kind = "eviction-refused"
+	// FaultPreparing begins what a fault needs done beforehand, which is not measured.
+	FaultPreparing Kind = "fault-preparing"
+	// Held tells that a pod's stop has waited for its turn and for the route's worst moment.
+	Held Kind = "held"
 	// PathChosen tells that load went to the path in Detail, as the application refused the header's.
 	PathChosen Kind = "path-chosen"
 	// Problem is a failure of the measurement itself, and makes the cell invalid.
@@ -66,6 +71,23 @@ const (
 	RouteRemoved   Kind = "route-removed"
 	Listening      Kind = "listening"
 	ListenerClosed Kind = "listener-closed"
+	// RouteSynced tells that a node's kube-proxy has just put its rules in place.
+	RouteSynced Kind = "route-synced"
+)
+
+// What a node's kernel showed of the port that load goes to.
+const (
+	PortOpen   Kind = "port-open"
+	PortClosed Kind = "port-closed"
+)
+
+// Timing is the moment that a fault is meant to meet.
+type Timing string
+
+// The timings. Worst is when the route will take longest to let go of a pod.
+const (
+	Random Timing = "random"
+	Worst  Timing = "worst"
 )
 
 // FaultKind is a way of disrupting a workload.
@@ -99,6 +121,8 @@ type Event struct {
 	Node      string `json:"node,omitempty"`
 
 	Fault      FaultKind   `json:"fault,omitempty"`
+	Timing     Timing      `json:"timing,omitempty"`
+	Waited     Micros      `json:"waited,omitempty"`
 	Containers []Container `json:"containers,omitempty"`
 	Grace      Micros      `json:"grace,omitempty"`
 	Endpoint   *Endpoint   `json:"endpoint,omitempty"`

@@ -7,9 +7,6 @@ import (
 	"time"
 )
 
-// FormatVersion is the version of the files that this package writes, and the newest that it reads.
-const FormatVersion = 1
-
 // Micros is a length of time in microseconds, or an instant counted from Header.Start.
 type Micros int64
 
@@ -71,6 +68,25 @@ type Header struct {
 	Expect     Expectation `json:"expect"`
 	// RouteLag is the longest that the route is set up to take to follow a change of endpoints.
 	RouteLag Micros `json:"routeLag"`
+	// Streams are the modes in which load was sent, and Traits what the analysis needs to know of the route.
+	Streams []Mode `json:"streams"`
+	Traits  Traits `json:"traits"`
+	// NotTested says what was asked for, or is in the manifests, and was left out.
+	NotTested []string `json:"notTested,omitempty"`
+	// Repeats is set if a fault that the machine disturbed was done again.
+	Repeats bool `json:"repeats,omitempty"`
+}
+
+// Traits are the ways in which routes differ for the analysis.
+type Traits struct {
+	// Title names the route in a sentence.
+	Title string `json:"title"`
+	// PerRequest is set for a proxy that reads requests. It picks a pod for each, and answers for one that is gone.
+	PerRequest bool `json:"perRequest,omitempty"`
+	// Reloads is set if it closes its clients' connections when its pods change.
+	Reloads bool `json:"reloads,omitempty"`
+	// NodeLag is the part of Header.RouteLag that applies only to a pod whose node the route then drops.
+	NodeLag Micros `json:"nodeLag,omitempty"`
 }
 
 // Conditions are the circumstances that move a cell's figures, apart from the workload's own behaviour.
@@ -79,7 +95,8 @@ type Conditions struct {
 	Method  string `json:"method"`
 	Path    string `json:"path"`
 	Timeout string `json:"timeout"`
-	// Protocol is empty for plain HTTP/1.1.
+	// Body is a digest of the requests' body, or "none". It is empty where that was not recorded, as in format 1.
+	Body          string `json:"body,omitempty"`
 	Protocol      string `json:"protocol,omitempty"`
 	ProxyMode     string `json:"kubeProxyMode"`
 	MinSyncPeriod string `json:"minSyncPeriod"`
@@ -90,9 +107,10 @@ type Conditions struct {
 	CellsSharing  int    `json:"cellsSharing"`
 	FaultMix      string `json:"faultMix"`
 	FaultGap      string `json:"faultGap"`
-	// FaultSpacing is empty for the default of 700ms.
-	FaultSpacing string `json:"faultSpacing,omitempty"`
-	CPUs         int    `json:"cpus"`
+	FaultSpacing  string `json:"faultSpacing,omitempty"`
+	// DrainGrace is a duration, or "pod" for each pod's own. It is empty where that was not recorded, as in format 1.
+	DrainGrace string `json:"drainGrace,omitempty"`
+	CPUs       int    `json:"cpus"`
 	// CrowdedBy is the number of clusters that ran at once, if that was more than the machine has room for.
 	CrowdedBy int    `json:"crowdedBy,omitempty"`
 	NodeImage string `json:"nodeImage"`

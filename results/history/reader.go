@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -48,6 +49,7 @@ func decode(compressed io.Reader, visit Visitor) error {
 	lines := bufio.NewReaderSize(plain, maxLineBytes)
 	ended := false
 	var batches batchScanner
+	var streams []Mode
 	for number := 1; ; number++ {
 		line, err := lines.ReadSlice('\n')
 		switch {
@@ -66,6 +68,12 @@ func decode(compressed io.Reader, visit Visitor) error {
 		var r record
 		if r.Requests = batches.scan(line); r.Requests == nil {
 			r, err = decodeRecord(line)
+		}
+		if r.Header != nil {
+			streams = r.Header.complete().Streams
+		}
+		if err == nil && r.Requests != nil && !slices.Contains(streams, r.Requests.Mode) {
+			err = errors.New("a batch of requests has an unknown mode")
 		}
 		if err == nil {
 			err = r.deliver(visit)
@@ -93,21 +101,10 @@ func checkHeader(line []byte) error {
 	return CheckFormat(first.Header.FormatVersion)
 }
 
-// CheckFormat returns an error unless this release reads files of the version.
-func CheckFormat(version int) error {
-	switch {
-	case version < 1:
-		return errors.New("it has no formatVersion, so it is corrupt or not kindsoak's")
-	case version > FormatVersion:
-		return fmt.Errorf("it has format version %d, and this kindsoak reads up to %d: use a newer kindsoak", version, FormatVersion)
-	}
-	return nil
-}
-
 func (r record) deliver(visit Visitor) error {
 	switch {
 	case r.Header != nil:
-		call(visit.Header, *r.Header)
+		call(visit.Header, r.Header.complete())
 	case r.Event != nil:
 		call(visit.Event, *r.Event)
 	case r.Health != nil:

@@ -136,9 +136,6 @@ func (b *batch) index(name string) int {
 }
 
 func (b *batch) each(visit func(Request)) error {
-	if b.Mode != NewConnections && b.Mode != ReusedConnections {
-		return errors.New("a batch of requests has an unknown mode")
-	}
 	for _, length := range []int{len(b.Latency), len(b.Lag), len(b.Outcome), len(b.Connection), len(b.Replays), len(b.RoutedTo), len(b.CutBy), len(b.AnsweredBy)} {
 		if length != len(b.Sent) {
 			return errors.New("the columns of a batch of requests differ in length")

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/google/renameio/v2"
 )
 
 const runFile = "run.json"
@@ -42,16 +44,12 @@ func Path(dir string, id CellID) string {
 
 // WriteRun stores the description of the run in dir, atomically.
 func WriteRun(dir string, run Run) error {
-	run.FormatVersion = FormatVersion
+	run.FormatVersion = Format
 	data, err := json.MarshalIndent(run, "", "  ")
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(dir, runFile)
-	if err := os.WriteFile(path+".new", append(data, '\n'), 0o644); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return renameio.WriteFile(filepath.Join(dir, runFile), append(data, '\n'), 0o644)
 }
 
 // IsRun reports whether dir is a run's folder.
@@ -72,7 +70,7 @@ func ReadRun(dir string) (Run, error) {
 	}
 	var run Run
 	err = json.Unmarshal(data, &run)
-	if err != nil && run.FormatVersion <= FormatVersion {
+	if err != nil && run.FormatVersion <= Format {
 		return Run{}, fmt.Errorf("%s: it is truncated or corrupt: %w", path, err)
 	}
 	if err := CheckFormat(run.FormatVersion); err != nil {

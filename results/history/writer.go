@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -49,7 +51,8 @@ func Create(dir string, header Header) (*Writer, error) {
 		return nil, errors.Join(err, file.Close())
 	}
 	w := &Writer{file: file, zstd: compressor, lines: json.NewEncoder(compressor), batches: map[Mode]*batch{}}
-	header.FormatVersion = FormatVersion
+	header = header.complete()
+	header.FormatVersion = Format
 	w.write(record{Header: &header})
 	if err := w.Flush(); err != nil {
 		return nil, errors.Join(err, file.Close())
@@ -110,10 +113,8 @@ func (w *Writer) Close(end End) error {
 }
 
 func (w *Writer) writeBatches() {
-	for _, mode := range Modes() {
-		if b := w.batches[mode]; b != nil {
-			w.write(record{Requests: b})
-		}
+	for _, mode := range slices.Sorted(maps.Keys(w.batches)) {
+		w.write(record{Requests: w.batches[mode]})
 	}
 	clear(w.batches)
 }

@@ -49,7 +49,7 @@ var rules = []func(subject){brokenHooks, missingDelays, wrappers, weakReadiness,
 // Examine judges the manifests for Kubernetes 1.minor. The verdict is Invalid if a part of them could not be read.
 func Examine(set *manifest.Set, minor int) Report {
 	r := Report{
-		FormatVersion: history.FormatVersion, Verdict: results.Pass, Workloads: len(set.Workloads),
+		FormatVersion: results.ReportFormat, Verdict: results.Pass, Workloads: len(set.Workloads),
 		Findings: []Finding{}, Problems: append([]manifest.Problem{}, set.Problems(minor)...),
 	}
 	for _, w := range set.Workloads {

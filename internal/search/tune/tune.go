@@ -102,7 +102,7 @@ func (s Search) Check() error {
 
 // Run returns an error only if a trial could not be made at all.
 func (s Search) Run() (Result, error) {
-	r := Result{FormatVersion: history.FormatVersion, Trials: []Trial{}}
+	r := Result{FormatVersion: results.ReportFormat, Trials: []Trial{}}
 	// Every delay up to tooShort loses requests. enough is -1 until one is found that does not.
 	tooShort, enough := -time.Second, time.Duration(-1)
 	for delay := time.Duration(0); enough != tooShort+time.Second; {

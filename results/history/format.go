@@ -1,0 +1,56 @@
+package history
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+)
+
+// Format is the version of the histories and run folders that this package writes, and the newest that it reads.
+const Format = 2
+
+// FormatVersion is the one version that all files and reports had at first.
+//
+// Deprecated: each has its own now. Use Format, baseline.Format or results.ReportFormat.
+const FormatVersion = 1
+
+// CheckFormat returns an error unless this release reads histories of the version.
+func CheckFormat(version int) error {
+	switch {
+	case version < 1:
+		return errors.New("it has no formatVersion, so it is corrupt or not kindsoak's")
+	case version > Format:
+		const tooNew = "it has format version %d, and this kindsoak reads up to %d: use a newer kindsoak"
+		return fmt.Errorf(tooNew, version, Format)
+	}
+	return nil
+}
+
+// Explicit returns the conditions with the values that format 1 meant by leaving them out. These are facts about
+// old files, and do not follow today's defaults. What that format never recorded stays empty.
+func (c Conditions) Explicit() Conditions {
+	c.Protocol = cmp.Or(c.Protocol, "http")
+	c.FaultSpacing = cmp.Or(c.FaultSpacing, "700ms")
+	return c
+}
+
+// complete declares what format 1 took for granted. A program written for it still leaves those parts out.
+func (h Header) complete() Header {
+	if h.Conditions != (Conditions{}) { // A cell that never started has none.
+		h.Conditions = h.Conditions.Explicit()
+	}
+	if len(h.Streams) == 0 {
+		h.Streams = []Mode{NewConnections, ReusedConnections}
+	}
+	if h.Traits == (Traits{}) {
+		h.Traits = firstRoutes[h.Route]
+	}
+	return h
+}
+
+// firstRoutes are the routes that format 1 had.
+var firstRoutes = map[Route]Traits{
+	Service:      {Title: "the Service"},
+	Router:       {Title: "the router", PerRequest: true, Reloads: true},
+	LoadBalancer: {Title: "the load balancer"},
+}
