@@ -69,7 +69,8 @@ func (t Target) watchPods(ctx context.Context, look func([]corev1.Pod) (progress
 	if err != nil {
 		return false, err
 	}
-	changes, err := t.Client.CoreV1().Pods(t.Namespace).Watch(ctx, metav1.ListOptions{LabelSelector: t.Selector, ResourceVersion: list.ResourceVersion})
+	fromList := metav1.ListOptions{LabelSelector: t.Selector, ResourceVersion: list.ResourceVersion}
+	changes, err := t.Client.CoreV1().Pods(t.Namespace).Watch(ctx, fromList)
 	if err != nil {
 		return false, err
 	}
@@ -93,7 +94,8 @@ func (t Target) watchPods(ctx context.Context, look func([]corev1.Pod) (progress
 			if !ok {
 				return false, nil
 			}
-			if pods = slices.DeleteFunc(pods, func(known corev1.Pod) bool { return identity(known) == identity(*pod) }); change.Type != watch.Deleted {
+			pods = slices.DeleteFunc(pods, func(known corev1.Pod) bool { return identity(known) == identity(*pod) })
+			if change.Type != watch.Deleted {
 				pods = append(pods, *pod)
 			}
 		}

@@ -6,19 +6,22 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kindsoak/results/history"
 )
 
-func (t Target) delete(ctx context.Context, step Step) error { return t.deletePod(ctx, step, nil) }
-
-func (t Target) forceDelete(ctx context.Context, step Step) error {
-	return t.deletePod(ctx, step, new(int64(0)))
+var deleteFault = fault{
+	kind:   history.Delete,
+	Traits: Traits{Scope: PodScope, Replaces: onePod},
+	strike: func(t Target, ctx context.Context, step Step) error { return t.deleteVictim(ctx, step, nil) },
 }
 
-func (t Target) deletePod(ctx context.Context, step Step, graceSeconds *int64) error {
-	victim, err := t.victim(ctx, step)
+func (t Target) deleteVictim(ctx context.Context, step Step, graceSeconds *int64) error {
+	running, err := t.runningPods(ctx)
 	if err != nil {
 		return err
 	}
+	victim := step.victim(running)
 	pods := t.Client.CoreV1().Pods(t.Namespace)
 	if err := pods.Delete(ctx, victim.Name, metav1.DeleteOptions{GracePeriodSeconds: graceSeconds}); err != nil {
 		return err

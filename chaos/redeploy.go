@@ -2,20 +2,34 @@ package chaos
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+
+	"kindsoak/results/history"
 )
+
+var redeployFault = fault{
+	kind: history.Redeploy,
+	Traits: Traits{
+		Scope: PodScope, ByController: true,
+		Replaces: func(replicas int) float64 { return float64(replicas) },
+	},
+	unavailable: whyNoRollout,
+	strike:      Target.redeploy,
+}
 
 const redeployAnnotation = "kindsoak/redeployed-from"
 
 func (t Target) redeploy(ctx context.Context, _ Step) error {
 	return t.update(ctx, func(c controller) {
 		// The generation makes each revision differ from all earlier ones.
-		metav1.SetMetaDataAnnotation(&c.template.ObjectMeta, redeployAnnotation, strconv.FormatInt(c.GetGeneration(), 10))
+		generation := strconv.FormatInt(c.GetGeneration(), 10)
+		metav1.SetMetaDataAnnotation(&c.template.ObjectMeta, redeployAnnotation, generation)
 		if t.Revision != nil {
 			c.template.Spec = *t.Revision
 		}
@@ -27,17 +41,20 @@ func (t Target) RollBack(ctx context.Context, earlier corev1.PodTemplateSpec) er
 	return t.update(ctx, func(c controller) { *c.template = earlier })
 }
 
-func (t Target) update(ctx context.Context, change func(controller)) error {
-	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		before, err := t.controller(ctx)
-		if err != nil {
-			return err
-		}
-		change(before)
-		stored, err := t.Client.AppsV1().RESTClient().Put().Namespace(t.Namespace).Resource(t.resource()).Name(t.Name).Body(before.stored).Do(ctx).Get()
-		if after, ok := stored.(metav1.Object); err == nil && (!ok || after.GetGeneration() == before.GetGeneration()) {
-			return fmt.Errorf("the %s did not change", t.Controller)
-		}
-		return err
-	})
+func whyNoRollout(workload runtime.Object) string {
+	rolls := true
+	switch o := workload.(type) {
+	case *appsv1.Deployment:
+		rolls = !o.Spec.Paused
+	case *appsv1.StatefulSet:
+		update := o.Spec.UpdateStrategy
+		partitioned := update.RollingUpdate != nil && ptr.Deref(update.RollingUpdate.Partition, 0) > 0
+		rolls = update.Type != appsv1.OnDeleteStatefulSetStrategyType && !partitioned
+	case *appsv1.DaemonSet:
+		rolls = o.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType
+	}
+	if !rolls {
+		return "the workload's strategy does not replace all pods by itself"
+	}
+	return ""
 }

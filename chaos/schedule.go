@@ -4,7 +4,6 @@ package chaos
 import (
 	"fmt"
 	"iter"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -15,9 +14,6 @@ import (
 
 // Mix gives each kind of fault a weight.
 type Mix map[history.FaultKind]int
-
-// Kinds returns the kinds of fault that exist.
-func Kinds() []history.FaultKind { return slices.Sorted(maps.Keys(injectors)) }
 
 // String returns the form "delete=2,drain=1".
 func (m Mix) String() string {

@@ -55,7 +55,8 @@ func (t Target) pendingController(ctx context.Context, pods int) (string, error)
 	if err != nil {
 		return "", err
 	}
-	if c.observed < c.GetGeneration() || pods != int(c.want) || c.current != c.want || c.updated != c.want || c.available != c.want {
+	whole := pods == int(c.want) && c.current == c.want && c.updated == c.want && c.available == c.want
+	if c.observed < c.GetGeneration() || !whole {
 		return fmt.Sprintf("%d of %d replicas are updated and %d available", c.updated, c.want, c.available), nil
 	}
 	budgets, err := t.Client.PolicyV1().PodDisruptionBudgets(t.Namespace).List(ctx, metav1.ListOptions{})
@@ -64,7 +65,9 @@ func (t Target) pendingController(ctx context.Context, pods int) (string, error)
 	}
 	for _, budget := range budgets.Items {
 		// The controller never finishes with one whose pods it cannot count, such as a DaemonSet's.
-		failed := slices.ContainsFunc(budget.Status.Conditions, func(c metav1.Condition) bool { return c.Reason == policyv1.SyncFailedReason })
+		failed := slices.ContainsFunc(budget.Status.Conditions, func(c metav1.Condition) bool {
+			return c.Reason == policyv1.SyncFailedReason
+		})
 		if budget.Status.ObservedGeneration < budget.Generation && !failed {
 			return fmt.Sprintf("budget %s has not been seen by its controller", budget.Name), nil
 		}

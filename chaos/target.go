@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -42,24 +41,6 @@ type Target struct {
 	Note func(history.Event)
 }
 
-var injectors = map[history.FaultKind]func(Target, context.Context, Step) error{
-	history.Delete:      Target.delete,
-	history.ForceDelete: Target.forceDelete,
-	history.Drain:       Target.drain,
-	history.Redeploy:    Target.redeploy,
-}
-
-// Inject causes the fault, and returns once the API has confirmed it. A drain
-// returns when its pods have gone, or with ErrDrainExpired at the deadline of ctx.
-// It uncordons its node before that if their replacements have been placed.
-func (t Target) Inject(ctx context.Context, step Step) error {
-	inject, ok := injectors[step.Kind]
-	if !ok {
-		return fmt.Errorf("unknown fault %q", step.Kind)
-	}
-	return inject(t, ctx, step)
-}
-
 func (t Target) note(event history.Event) {
 	if t.Note != nil {
 		event.Source = history.FromHarness
@@ -75,19 +56,25 @@ func (t Target) listPods(ctx context.Context) (*corev1.PodList, error) {
 }
 
 func olderFirst(a, b corev1.Pod) int {
-	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Spec.NodeName, b.Spec.NodeName), cmp.Compare(a.Name, b.Name))
+	byAge := a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+	return cmp.Or(byAge, cmp.Compare(a.Spec.NodeName, b.Spec.NodeName), cmp.Compare(a.Name, b.Name))
+}
+
+// runningPods returns those that have a node and are not being stopped, oldest first. There is at least one.
+func (t Target) runningPods(ctx context.Context) ([]corev1.Pod, error) {
+	list, err := t.listPods(ctx)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(list.Items, olderFirst)
+	pods := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
+		return pod.DeletionTimestamp != nil || pod.Spec.NodeName == ""
+	})
+	if len(pods) == 0 {
+		return nil, errors.New("there is no running pod to disrupt")
+	}
+	return pods, nil
 }
 
 // victim picks by rank, as pod names differ between runs.
-func (t Target) victim(ctx context.Context, step Step) (corev1.Pod, error) {
-	list, err := t.listPods(ctx)
-	if err != nil {
-		return corev1.Pod{}, err
-	}
-	slices.SortFunc(list.Items, olderFirst)
-	pods := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil || pod.Spec.NodeName == "" })
-	if len(pods) == 0 {
-		return corev1.Pod{}, errors.New("there is no running pod to disrupt")
-	}
-	return pods[step.Rank%len(pods)], nil
-}
+func (s Step) victim(pods []corev1.Pod) corev1.Pod { return pods[s.Rank%len(pods)] }

@@ -88,7 +88,7 @@ func (v *variant) adopt(set *manifest.Set, cluster Cluster) (err error) {
 	}
 	v.Faults.Mix = maps.Clone(v.Faults.Mix)
 	for _, kind := range chaos.Kinds() {
-		if why := v.App.Exempt(kind); why != "" && v.Faults.Mix[kind] > 0 {
+		if why := chaos.Unavailable(kind, v.App.Workload.Typed); why != "" && v.Faults.Mix[kind] > 0 {
 			delete(v.Faults.Mix, kind)
 			v.Notes = append(v.Notes, fmt.Sprintf("there will be no %s: %s", kind, why))
 		}

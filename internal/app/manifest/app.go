@@ -10,13 +10,11 @@ import (
 	"strings"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"kindsoak/internal/agent/load"
-	"kindsoak/results/history"
 )
 
 func (a App) String() string {
@@ -74,27 +72,6 @@ func (a App) Protocol() load.Protocol {
 		return load.HTTPS
 	}
 	return load.HTTP
-}
-
-// Exempt returns why a kind of fault would leave the workload as it is, or "".
-func (a App) Exempt(kind history.FaultKind) string {
-	rolls := true
-	switch o := a.Workload.Typed.(type) {
-	case *appsv1.Deployment:
-		rolls = !o.Spec.Paused
-	case *appsv1.StatefulSet:
-		update := o.Spec.UpdateStrategy
-		rolls = update.Type != appsv1.OnDeleteStatefulSetStrategyType && (update.RollingUpdate == nil || *cmp.Or(update.RollingUpdate.Partition, new(int32)) == 0)
-	case *appsv1.DaemonSet:
-		if kind == history.Drain {
-			return "a drain leaves a DaemonSet's pods alone"
-		}
-		rolls = o.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType
-	}
-	if kind == history.Redeploy && !rolls {
-		return "the workload's strategy does not replace all pods by itself"
-	}
-	return ""
 }
 
 // NodesNeeded counts the workers without which pods that refuse to share a node could not be replaced.

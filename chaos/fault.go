@@ -1,0 +1,128 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"kindsoak/results/history"
+)
+
+// faults are all the kinds that exist. Each has a file of its own.
+var faults = []fault{
+	deleteFault,
+	forceDeleteFault,
+	drainFault,
+	redeployFault,
+}
+
+// fault is one kind. Only kind, Traits and strike must be set.
+type fault struct {
+	kind history.FaultKind
+	Traits
+	// unavailable returns why a workload cannot undergo it, or "".
+	unavailable func(workload runtime.Object) string
+	// prepare returns what must be done beforehand.
+	prepare func(Target, context.Context, Step) ([]Move, error)
+	// strike also undoes whatever it and prepare did that the workload's controller will not.
+	strike func(Target, context.Context, Step) error
+}
+
+// Scope is how much of a cluster a fault takes up.
+type Scope string
+
+// The scopes. Only one fault of NodeScope may be under way on a cluster, until it has noted history.Uncordoned.
+const (
+	PodScope  Scope = "pod"
+	NodeScope Scope = "node"
+)
+
+// Traits are what one must know of a kind of fault to let several workloads share a cluster.
+type Traits struct {
+	Scope Scope
+	// Replaces returns how many of so many replicas it is likely to replace, which is what takes CPU.
+	Replaces func(replicas int) float64
+	// ByController is set if the workload's controller deletes the pods, at moments of its own.
+	ByController bool
+}
+
+func onePod(int) float64 { return 1 }
+
+// Move is one step in the preparation of a fault. The workload must settle after each.
+type Move func(context.Context) error
+
+// Kinds returns the kinds of fault that exist.
+func Kinds() []history.FaultKind {
+	var kinds []history.FaultKind
+	for _, f := range faults {
+		kinds = append(kinds, f.kind)
+	}
+	slices.Sort(kinds)
+	return kinds
+}
+
+func find(kind history.FaultKind) (fault, error) {
+	for _, f := range faults {
+		if f.kind == kind {
+			return f, nil
+		}
+	}
+	return fault{}, fmt.Errorf("unknown fault %q", kind)
+}
+
+// TraitsOf returns the zero value for an unknown kind.
+func TraitsOf(kind history.FaultKind) Traits {
+	f, _ := find(kind)
+	return f.Traits
+}
+
+// Unavailable returns why a Deployment, StatefulSet or DaemonSet cannot undergo a kind of fault, or "".
+func Unavailable(kind history.FaultKind, workload runtime.Object) string {
+	f, err := find(kind)
+	switch {
+	case err != nil:
+		return err.Error()
+	case f.unavailable == nil:
+		return ""
+	}
+	return f.unavailable(workload)
+}
+
+// Inject causes the fault, and returns once the API has confirmed it. A drain
+// returns when its pods have gone, or with ErrDrainExpired at the deadline of ctx.
+// It uncordons its node before that if their replacements have been placed.
+func (t Target) Inject(ctx context.Context, step Step) error {
+	moves, err := t.Prepare(ctx, step)
+	if err != nil {
+		return err
+	}
+	for _, move := range moves {
+		if err := move(ctx); err != nil {
+			return err
+		}
+		if err := t.AwaitSettled(ctx); err != nil {
+			return err
+		}
+	}
+	return t.Strike(ctx, step)
+}
+
+// Prepare returns what Inject does before it strikes, for a caller that measures only the fault itself.
+func (t Target) Prepare(ctx context.Context, step Step) ([]Move, error) {
+	f, err := find(step.Kind)
+	if err != nil || f.prepare == nil {
+		return nil, err
+	}
+	return f.prepare(t, ctx, step)
+}
+
+// Strike is Inject, once the moves of Prepare have been made.
+func (t Target) Strike(ctx context.Context, step Step) error {
+	f, err := find(step.Kind)
+	if err != nil {
+		return err
+	}
+	return f.strike(t, ctx, step)
+}
