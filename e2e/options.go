@@ -3,18 +3,8 @@
 package e2e
 
 import (
-	"embed"
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
-	"strings"
 	"time"
-
-	"kindsoak/internal/suite"
 )
 
 // Options describe a run. Each field that is set overrides the suite.
@@ -47,36 +37,4 @@ type Options struct {
 	Keep bool
 	// Progress may be nil.
 	Progress io.Writer
-}
-
-//go:embed suites/*.yaml
-var builtIn embed.FS
-
-// Suites returns the names of the built-in suites.
-func Suites() []string {
-	files, _ := fs.Glob(builtIn, "suites/*.yaml") // The pattern is well-formed.
-	for i, file := range files {
-		files[i] = strings.TrimSuffix(path.Base(file), ".yaml")
-	}
-	return files
-}
-
-// suiteName leaves out the folder, so that a baseline fits its suite from anywhere.
-func (o Options) suiteName() string {
-	return strings.TrimSuffix(filepath.Base(o.Suite), filepath.Ext(o.Suite))
-}
-
-func readSuite(name string) (suite.Suite, error) {
-	file, err := builtIn.Open("suites/" + name + ".yaml")
-	if err != nil {
-		file, err = os.Open(name)
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return suite.Suite{}, fmt.Errorf("suite %q is neither a file nor built in (%s)", name, strings.Join(Suites(), ", "))
-	}
-	if err != nil {
-		return suite.Suite{}, err
-	}
-	defer func() { _ = file.Close() }()
-	return suite.Read(name, file)
 }

@@ -10,12 +10,7 @@ import (
 	"sigs.k8s.io/e2e-framework/support"
 
 	"kindsoak/internal/base/kubeversion"
-	"kindsoak/internal/base/progress"
-	"kindsoak/internal/cluster"
-	"kindsoak/internal/cluster/engine"
-	"kindsoak/internal/cluster/nodeimage"
-	"kindsoak/internal/suite"
-	"kindsoak/results/history"
+	"kindsoak/internal/run"
 	"kindsoak/workloads"
 )
 
@@ -24,7 +19,7 @@ import (
 // and leaves the user's kubeconfig alone.
 type Provider struct {
 	version string
-	cluster *cluster.Cluster
+	cluster *run.Loan
 }
 
 var _ support.E2EClusterProvider = (*Provider)(nil)
@@ -39,7 +34,7 @@ func (p *Provider) Run(ctx context.Context, plan *Plan) error {
 	if p.cluster == nil {
 		return errNoCluster
 	}
-	return plan.run(ctx, p.cluster)
+	return plan.plan.Run(ctx, p.cluster)
 }
 
 // LoadImages gives the provider's cluster the images that the workloads run, for workloads.Spec.Objects.
@@ -47,22 +42,7 @@ func (p *Provider) LoadImages(ctx context.Context, specs ...workloads.Spec) (wor
 	if p.cluster == nil {
 		return workloads.Images{}, errNoCluster
 	}
-	info, err := engine.Ask(ctx)
-	if err != nil {
-		return workloads.Images{}, err
-	}
-	var cells []cellPlan
-	for _, spec := range specs {
-		cells = append(cells, cellPlan{Workload: suite.Workload{Spec: spec}, id: history.CellID{Route: history.Service}})
-	}
-	printer := progress.New(os.Stderr)
-	defer printer.Close()
-	needed, err := gather(ctx, info.Arch(), printer.Say, cells)
-	if err != nil {
-		return workloads.Images{}, err
-	}
-	ready, err := needed.deliver(ctx, p.cluster, info.Arch(), printer.Say)
-	return ready.images, err
+	return p.cluster.LoadImages(ctx, specs, os.Stderr)
 }
 
 // WithVersion sets the version of Kubernetes.
@@ -93,22 +73,8 @@ func (p *Provider) Create(ctx context.Context, args ...string) (string, error) {
 	if len(args) > 0 || p.cluster != nil {
 		return "", errors.New("the provider creates one cluster, and takes no arguments for it")
 	}
-	version, err := kubeversion.Parse(p.version)
-	if err != nil {
-		return "", err
-	}
-	info, err := engine.Ask(ctx)
-	if err != nil {
-		return "", err
-	}
-	printer := progress.New(os.Stderr)
-	defer printer.Close()
-	image, err := nodeimage.Choose(ctx, nodeimage.Request{Version: version, Arch: info.Arch(), Say: printer.Say})
-	if err != nil {
-		return "", err
-	}
-	p.cluster, err = cluster.Start(ctx, clusterSpec(suite.DefaultCluster(), version, image), cluster.Options{Engine: info, Say: printer.Say})
-	if err != nil {
+	var err error
+	if p.cluster, err = run.NewLoan(ctx, p.version, os.Stderr); err != nil {
 		return "", err
 	}
 	return p.GenerateKubeconfig()

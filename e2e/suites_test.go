@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -20,26 +21,36 @@ import (
 	"kindsoak/results/history"
 )
 
-func clusterPlan(t *testing.T, suite string) *Plan {
+// planned returns a plan for the test's version and seed, and the folder that it will write.
+func planned(t *testing.T, options Options) (*Plan, string) {
 	t.Helper()
-	return mustPlan(t, Options{Suite: suite, Kubernetes: []string{*versionFlag}, Seed: *seedFlag, Progress: os.Stderr})
+	options.Kubernetes, options.Seed = []string{*versionFlag}, *seedFlag
+	options.Out, options.Progress = filepath.Join(t.TempDir(), "run"), os.Stderr
+	plan, err := NewPlan(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plan, options.Out
 }
 
 // suiteFeature runs a suite, and has an assessment for each cell, which must also pass check.
 func suiteFeature(t *testing.T, suite string, check func(*testing.T, results.Cell)) features.Feature {
 	t.Helper()
-	plan := clusterPlan(t, suite)
+	plan, out := planned(t, Options{Suite: suite})
 	var judged results.Report
 	feature := features.New(suite).Setup(func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
 		err := provider.Run(ctx, plan)
 		if err == nil {
-			judged, err = results.ReadRun(plan.options.Out)
+			judged, err = results.ReadRun(out)
 		}
 		if err == nil {
 			err = report.Write(t.Output(), report.Text, report.Subject{Run: &judged})
 		}
 		if err != nil {
 			t.Fatal(err)
+		}
+		if !slices.ContainsFunc(judged.Cells, func(cell results.Cell) bool { return cell.Verdict != results.Skipped }) {
+			t.Fatal("every cell was skipped, so nothing was tested")
 		}
 		return ctx
 	})
@@ -96,7 +107,7 @@ func TestAUsersOwnStatefulSet(t *testing.T) {
 
 func TestAnInterruptedDrainLeavesAReportAndNoCordon(t *testing.T) {
 	needsCluster(t)
-	plan := mustPlan(t, Options{Suite: "pitfalls", Workloads: []string{"budget-blocks-drain"}, Kubernetes: []string{*versionFlag}})
+	plan, out := planned(t, Options{Suite: "pitfalls", Workloads: []string{"budget-blocks-drain"}})
 	environment.Test(t, features.New("interrupt").Assess("during a drain", func(ctx context.Context, t *testing.T, config *envconf.Config) context.Context {
 		cordoned := func(ctx context.Context) (bool, error) {
 			var nodes corev1.NodeList
@@ -114,7 +125,7 @@ func TestAnInterruptedDrainLeavesAReportAndNoCordon(t *testing.T) {
 		if still, err := cordoned(ctx); still || err != nil {
 			t.Errorf("a node is still cordoned: %v", err)
 		}
-		judged, err := results.ReadRun(plan.options.Out)
+		judged, err := results.ReadRun(out)
 		if err != nil || judged.Verdict != results.Invalid || !judged.Cells[0].Incomplete || judged.Cells[0].Requests == 0 {
 			t.Errorf("got %+v, %v", judged, err)
 		}

@@ -42,13 +42,13 @@ func TestDroppedWatchesAreResumedWithNothingMissed(t *testing.T) {
 	provider.cluster.Client = kubernetes.NewForConfigOrDie(config)
 	defer func() { provider.cluster.Client = sound }()
 
-	plan := mustPlan(t, Options{Suite: "smoke", Workloads: []string{"no-prestop"}, Kubernetes: []string{*versionFlag}, Faults: 3})
+	plan, out := planned(t, Options{Suite: "smoke", Workloads: []string{"no-prestop"}, Faults: 3})
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	if err := provider.Run(ctx, plan); err != nil {
 		t.Fatal(err)
 	}
-	judged, err := results.ReadRun(plan.options.Out)
+	judged, err := results.ReadRun(out)
 	if err != nil {
 		t.Fatal(err)
 	}

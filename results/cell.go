@@ -18,6 +18,7 @@ func ReadCell(path string) (Cell, error) {
 	}
 	cell := unmeasured(r.header.CellID, Pass)
 	cell.History, cell.Conditions = path, r.header.Conditions
+	cell.NotTested = append(cell.NotTested, r.header.NotTested...)
 	if r.end != nil && r.end.Skipped != "" {
 		cell.Verdict, cell.Reasons = Skipped, []string{r.end.Skipped}
 		return cell, nil
@@ -29,7 +30,7 @@ func ReadCell(path string) (Cell, error) {
 
 	diagnosis := diagnose.New(r.life)
 	tallies := map[history.Mode]*tally{}
-	for _, mode := range history.Modes() {
+	for _, mode := range r.header.Streams {
 		tallies[mode] = newTally(cell.Conditions.Rate, r.life)
 	}
 	var control Counts
@@ -72,8 +73,8 @@ func ReadCell(path string) (Cell, error) {
 
 func unmeasured(id history.CellID, verdict Verdict, reasons ...string) Cell {
 	return Cell{
-		CellID: id, Verdict: verdict, Reasons: reasons,
-		Faults: map[history.FaultKind]int{}, Findings: []Finding{}, Modes: map[history.Mode]Traffic{}, PerFault: []Fault{},
+		CellID: id, Verdict: verdict, Reasons: reasons, NotTested: []string{}, Findings: []Finding{},
+		Faults: map[history.FaultKind]int{}, Modes: map[history.Mode]Traffic{}, PerFault: []Fault{},
 	}
 }
 

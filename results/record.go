@@ -30,7 +30,9 @@ type record struct {
 func readRecord(path string) (*record, error) {
 	r := &record{load: lifecycle.Span{From: lifecycle.Never}, heard: map[history.Source]bool{}}
 	err := history.Read(path, history.Visitor{
-		Header: func(header history.Header) { r.header, r.life = header, lifecycle.New(header.Route, header.RouteLag) },
+		Header: func(header history.Header) {
+			r.header, r.life = header, lifecycle.New(header.Traits, header.RouteLag)
+		},
 		Event: func(event history.Event) {
 			r.heard[event.Source] = true
 			if r.life.Event(event); event.Kind == history.Problem {

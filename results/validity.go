@@ -52,7 +52,7 @@ func (r *record) whyInvalid(cell Cell, control Counts) []string {
 	unless(len(cell.PerFault) > 0, "no fault was injected")
 	unless(control.Requests > 0, "there was no load before the first fault")
 	unless(control.Failed == 0, fmt.Sprintf("%d of %d requests failed in the control window, before any fault", control.Failed, control.Requests))
-	for _, mode := range history.Modes() {
+	for _, mode := range r.header.Streams {
 		sent, due := cell.Modes[mode].Requests, r.end.Planned[mode]
 		unless(due > 0 && sent >= due-allowedShortfall(cell.Conditions.Rate), fmt.Sprintf("the generator sent %d of %d requests on %s connections", sent, due, mode))
 	}

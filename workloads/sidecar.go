@@ -8,7 +8,7 @@ import (
 
 	"kindsoak/internal/agent/target"
 	"kindsoak/internal/base/setting"
-	"kindsoak/internal/cluster/podimage"
+	"kindsoak/internal/route/haproxy"
 )
 
 // SidecarType tells how the proxy container is declared.
@@ -55,7 +55,7 @@ listen app
   timeout server 5m
   server app 127.0.0.1:%d
 `, sidecarPort, target.Port)
-	proxy := podimage.HAProxyContainer("proxy", images.HAProxy, config)
+	proxy := haproxy.Container("proxy", images.HAProxy, config)
 	proxy.Ports, pod.Containers[0].Ports = servingPort(sidecarPort), nil
 	proxy.Lifecycle = s.PreStop.object()
 	proxy.ReadinessProbe = Default().Readiness.object(sidecarPort, target.LivePath)

@@ -9,7 +9,7 @@ import (
 	"kindsoak/e2e"
 	"kindsoak/internal/base/kubeversion"
 	"kindsoak/internal/report"
-	"kindsoak/results/history"
+	"kindsoak/internal/route"
 )
 
 // addCompletions teaches the shell the values of flags, on every command that has them.
@@ -18,7 +18,7 @@ func addCompletions(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
 		for flag, complete := range map[string]cobra.CompletionFunc{
 			"format": wordsOf(report.Formats()...), "k8s": versions, "versions": versions,
-			"route": wordsOf(history.Service, history.Router, history.LoadBalancer),
+			"route": wordsOf(route.Names()...),
 		} {
 			_ = cmd.RegisterFlagCompletionFunc(flag, complete) // It fails for a command that lacks the flag.
 		}

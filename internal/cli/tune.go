@@ -72,7 +72,8 @@ func (t tuning) run(cmd *cobra.Command, format report.Format) error {
 	sleeper := workloads.Spec{PreStop: workloads.Hook{Type: workloads.NativeSleep, Duration: time.Second}}
 	search := tune.Search{
 		App: w.App, Native: sleeper.Unsupported(version.Minor, t.suite.Cluster.FeatureGates) == "",
-		RouteLag: w.Proxies.Lag(id.Route, t.suite.Cluster.KubeProxy.MinSyncPeriod), Seed: t.options.Seed,
+		RouteLag: w.Proxies.Route(id.Route, t.suite.Cluster.KubeProxy.MinSyncPeriod).Facts().Lag,
+		Seed:     t.options.Seed,
 	}
 	if err := cmp.Or(err, search.Check()); err != nil {
 		return err

@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/remotecommand"
+
+	"kindsoak/internal/rig"
 )
 
 const (
@@ -21,21 +23,13 @@ const (
 	helperTimeout = 2 * time.Minute
 )
 
-// Helper is one of the harness's own pods.
-type Helper struct {
-	Namespace, Name string
-	Spec            corev1.PodSpec
-	// Sharing is the number of cells, each with up to two helpers, that are on the cluster.
-	Sharing int
-}
-
 // helperMilliCPUs is what a control plane of two cores has not promised to its own pods. A pod that
 // requests nothing waits while the API server is busy, which is just when a fault is under way.
 const helperMilliCPUs = 900
 
 // RunHelper starts one of the harness's own pods on the control plane, and returns it once it runs.
 // It is never restarted, since a restart would hide a broken measurement.
-func (c *Cluster) RunHelper(ctx context.Context, helper Helper) (*corev1.Pod, error) {
+func (c *Cluster) RunHelper(ctx context.Context, helper rig.Helper) (*corev1.Pod, error) {
 	namespace, name, spec := helper.Namespace, helper.Name, *helper.Spec.DeepCopy()
 	spec.Containers[0].Resources.Requests = corev1.ResourceList{
 		corev1.ResourceCPU: *resource.NewMilliQuantity(int64(helperMilliCPUs/(2*helper.Sharing)), resource.DecimalSI),

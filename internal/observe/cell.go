@@ -8,22 +8,14 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"kindsoak/internal/rig"
 	"kindsoak/results/history"
 )
-
-// Subject is what a cell watches: a Service and the pods behind it.
-type Subject struct {
-	Namespace, Service, Selector string
-	// NamesRecur is set if a pod's replacement has its name.
-	NamesRecur bool
-	// Scrub, if set, hides what must not be recorded of an application's words.
-	Scrub func(string) string
-}
 
 // Cell is the observer's view of one namespace. The Observer's lock guards it.
 type Cell struct {
 	observer *Observer
-	subject  Subject
+	subject  rig.Subject
 	record   func(history.Event)
 	fail     func(error)
 
@@ -43,12 +35,14 @@ type podState struct {
 	gone history.Micros
 }
 
-// Watch records what happens to a subject that has yet to be created.
-// fail is told if the observer loses sight of them. Neither function may call the observer.
-func (o *Observer) Watch(ctx context.Context, subject Subject, record func(history.Event), fail func(error)) (*Cell, error) {
+// Watch is as in rig.Observer.
+func (o *Observer) Watch(
+	ctx context.Context, subject rig.Subject, record func(history.Event), fail func(error),
+) (rig.Watch, error) {
 	c := &Cell{
 		observer: o, subject: subject, fail: fail, latest: map[string]string{},
-		pods: map[string]*podState{}, byAddress: map[netip.Addr]string{}, slices: map[string]map[string]history.Endpoint{},
+		pods: map[string]*podState{}, byAddress: map[netip.Addr]string{},
+		slices: map[string]map[string]history.Endpoint{},
 	}
 	c.record = func(event history.Event) {
 		if subject.Scrub != nil {
@@ -69,7 +63,8 @@ func (o *Observer) Watch(ctx context.Context, subject Subject, record func(histo
 	if err := watchAPI(ctx, c, client.CoreV1().Pods(namespace), subject.Selector, c.onPod); err != nil {
 		return nil, err
 	}
-	if err := watchAPI(ctx, c, client.DiscoveryV1().EndpointSlices(namespace), discoveryv1.LabelServiceName+"="+subject.Service, c.onSlice); err != nil {
+	ofService := discoveryv1.LabelServiceName + "=" + subject.Service
+	if err := watchAPI(ctx, c, client.DiscoveryV1().EndpointSlices(namespace), ofService, c.onSlice); err != nil {
 		return nil, err
 	}
 	return c, watchAPI(ctx, c, client.CoreV1().Events(namespace), "", c.onEvent)
@@ -95,7 +90,7 @@ func (c *Cell) Named(name string) string {
 
 // Record adds an event that was learnt of elsewhere, with a timestamp from a node.
 func (c *Cell) Record(at time.Time, event history.Event) {
-	event.At = c.observer.Clock.At(at)
+	event.At = c.observer.clock.At(at)
 	c.record(event)
 }
 
@@ -111,7 +106,7 @@ func (c *Cell) Lingering() string {
 	c.observer.mu.Lock()
 	defer c.observer.mu.Unlock()
 	for _, container := range c.observer.containers {
-		if pod := c.pods[container.pod]; container.cell == c && pod != nil && pod.deleted && container.started && !container.exited {
+		if pod := c.pods[container.pod]; container.cell == c && pod != nil && pod.deleted && container.running() {
 			return container.pod
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"strings"
 	"time"
+
+	"kindsoak/internal/rig"
 )
 
 var trackConnections = []string{
@@ -13,7 +15,7 @@ var trackConnections = []string{
 // flows remembers to which address the kernel translated each new connection.
 // That names the pod behind a request that got no answer, whatever the application.
 type flows struct {
-	known Connections[ends, flow]
+	known rig.Connections[ends, flow]
 }
 
 type ends struct{ from, to netip.AddrPort }

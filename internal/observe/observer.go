@@ -12,13 +12,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kindsoak/internal/cluster"
+	"kindsoak/internal/rig"
 	"kindsoak/results/history"
 )
 
 // Observer watches one cluster for the cells that share it.
 type Observer struct {
-	Clock Clock
-
+	clock   rig.Clock
 	cluster *cluster.Cluster
 	ctx     context.Context
 	stop    context.CancelFunc
@@ -47,7 +47,7 @@ func Start(ctx context.Context, c *cluster.Cluster, nodePorts bool) (*Observer, 
 			return nil, fmt.Errorf("raising the log level of %s: %w", node.Name, err)
 		}
 	}
-	o := &Observer{Clock: clock, cluster: c, cells: map[string]*Cell{}, containers: map[string]*container{}}
+	o := &Observer{clock: clock, cluster: c, cells: map[string]*Cell{}, containers: map[string]*container{}}
 	o.ctx, o.stop = context.WithCancel(context.WithoutCancel(ctx))
 	o.follow(c.ControlPlane(), o.flows.onLine, trackConnections...)
 	for _, node := range c.Workers() {
@@ -59,6 +59,9 @@ func Start(ctx context.Context, c *cluster.Cluster, nodePorts bool) (*Observer, 
 	}
 	return o, nil
 }
+
+// Clock is that of all its events.
+func (o *Observer) Clock() rig.Clock { return o.clock }
 
 // Stop ends all watching.
 func (o *Observer) Stop() {

@@ -10,12 +10,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"kindsoak/internal/rig"
 	"kindsoak/results/history"
 )
 
 // watching returns an observer whose clock starts at Unix time 1000, with one running pod, "p".
 func watching() (*Observer, *Cell, *corev1.Pod, *[]history.Event) {
-	o := &Observer{Clock: Clock{Start: time.Unix(1000, 0), local: time.Now()}, containers: map[string]*container{}}
+	o := &Observer{clock: rig.Clock{Start: time.Unix(1000, 0), Local: time.Now()}, containers: map[string]*container{}}
 	var events []history.Event
 	c := &Cell{observer: o, record: func(e history.Event) { events = append(events, e) }, pods: map[string]*podState{}, byAddress: map[netip.Addr]string{}}
 	o.cells = map[string]*Cell{"cell": c}

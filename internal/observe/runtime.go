@@ -23,7 +23,7 @@ type container struct {
 
 func (o *Observer) container(id string) *container {
 	if o.containers[id] == nil {
-		o.containers[id] = &container{seen: o.Clock.Now()}
+		o.containers[id] = &container{seen: o.clock.Now()}
 	}
 	return o.containers[id]
 }
@@ -33,6 +33,8 @@ func (o *Observer) identify(id string, cell *Cell, pod, name string) {
 	c.cell, c.pod, c.name = cell, pod, name
 	c.release()
 }
+
+func (c *container) running() bool { return c.started && !c.exited }
 
 func (c *container) release() {
 	for _, event := range c.held {
@@ -48,7 +50,7 @@ func (o *Observer) onContainerEvent(id string, at time.Time, event history.Event
 	c := o.container(id)
 	c.started = c.started || event.Kind == history.Started
 	c.exited = c.exited || event.Kind == history.Exited
-	event.At, event.Source = o.Clock.At(at), history.FromRuntime
+	event.At, event.Source = o.clock.At(at), history.FromRuntime
 	if c.held = append(c.held, event); c.cell != nil {
 		c.release()
 	}
@@ -95,7 +97,7 @@ func (o *Observer) sweep(now history.Micros) {
 		if c.cell == nil { // A pod's sandbox, or a container of no cell.
 			return now-c.seen > forgetAfter
 		}
-		running[c.pod] = running[c.pod] || c.started && !c.exited
+		running[c.pod] = running[c.pod] || c.running()
 		return c.cell.pods[c.pod] == nil
 	})
 	for _, cell := range o.cells {

@@ -27,9 +27,14 @@ type watchable interface {
 // watchAPI stamps each change as it is delivered, since the API's own times are whole seconds.
 // An informer would hide a break and then deliver the changes late; here a watch
 // that cannot be resumed at once fails the cell.
-func watchAPI[T metav1.Object](opening context.Context, c *Cell, resource watchable, selector string, handle func(object T, gone bool, at history.Micros)) error {
+func watchAPI[T metav1.Object](
+	opening context.Context, c *Cell, resource watchable, selector string,
+	handle func(object T, gone bool, at history.Micros),
+) error {
 	o := c.observer
-	options := metav1.ListOptions{LabelSelector: selector, AllowWatchBookmarks: true, TimeoutSeconds: new(int64(watchLife.Seconds()))}
+	options := metav1.ListOptions{
+		LabelSelector: selector, AllowWatchBookmarks: true, TimeoutSeconds: new(int64(watchLife.Seconds())),
+	}
 	// The watch outlives opening, which bounds only the wait for it.
 	ctx, cancel := context.WithCancel(o.ctx)
 	defer context.AfterFunc(opening, cancel)()
@@ -40,7 +45,7 @@ func watchAPI[T metav1.Object](opening context.Context, c *Cell, resource watcha
 	deliver := func() error {
 		defer stream.Stop()
 		for change := range stream.ResultChan() {
-			at := o.Clock.Now()
+			at := o.clock.Now()
 			object, ok := change.Object.(T)
 			if !ok {
 				return apierrors.FromObject(change.Object)
@@ -57,17 +62,17 @@ func watchAPI[T metav1.Object](opening context.Context, c *Cell, resource watcha
 	o.running.Go(func() {
 		var err error
 		var broke history.Micros
-		for opened := -maxBlindness; err == nil; opened = o.Clock.Now() {
+		for opened := -maxBlindness; err == nil; opened = o.clock.Now() {
 			if err = deliver(); err != nil {
 				break
 			}
 			// A watch that ends as soon as it is opened has not ended the break.
-			if now := o.Clock.Now(); now-opened >= maxBlindness {
+			if now := o.clock.Now(); now-opened >= maxBlindness {
 				broke = now
 			} else {
 				time.Sleep(reopenPause)
 			}
-			late := time.AfterFunc((broke + maxBlindness - o.Clock.Now()).Duration(), cancel)
+			late := time.AfterFunc((broke + maxBlindness - o.clock.Now()).Duration(), cancel)
 			if stream, err = resource.Watch(ctx, options); !late.Stop() {
 				err = fmt.Errorf("it could not be resumed within %s", maxBlindness)
 			}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/netip"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -66,23 +65,5 @@ func TestADroppedWatchIsResumedOrFailsTheCell(t *testing.T) {
 		}
 		o.Stop()
 		server.Close()
-	}
-}
-
-func TestAConnectionIsRememberedOnlyWhileItIsUsed(t *testing.T) {
-	var known Connections[netip.AddrPort, int]
-	port := func(n int) netip.AddrPort { return netip.AddrPortFrom(netip.IPv4Unspecified(), uint16(n)) }
-	const every = 10 * time.Second
-	for n := range 1000 {
-		known.Put(port(n), n, time.Unix(0, 0).Add(time.Duration(n)*every))
-		if n%int(keepUnused/every) != 0 {
-			continue
-		}
-		if _, found := known.Get(port(0)); !found {
-			t.Fatalf("one that is in use was forgotten after %d others", n)
-		}
-	}
-	if held := len(known.recent) + len(known.older); held > 50 {
-		t.Errorf("it holds %d", held)
 	}
 }

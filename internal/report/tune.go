@@ -11,7 +11,6 @@ import (
 	"kindsoak/internal/app/manifest"
 	"kindsoak/internal/search/tune"
 	"kindsoak/results"
-	"kindsoak/results/history"
 )
 
 // Tuning renders a search as text, Markdown or JSON. The patch is to be found in patchFile.
@@ -53,7 +52,7 @@ func Tuning(w io.Writer, format Format, r tune.Result, workload manifest.Workloa
 func adviceNotes(a tune.Advice, undelayed results.Cell) []string {
 	proof := a.Proof.Cell
 	route := string(proof.Route)
-	if proof.Route != history.Service {
+	if proof.Conditions.RouteSettings != "" {
 		route += " (" + proof.Conditions.RouteSettings + ")"
 	}
 	cost := fmt.Sprintf("cost: a pod terminates in %s instead of %s", seconds(proof.Terminate()), seconds(undelayed.Terminate()))

@@ -5,15 +5,12 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
-	"regexp"
-	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"kindsoak/internal/cluster"
-	"kindsoak/internal/cluster/podimage"
-	"kindsoak/internal/observe"
+	"kindsoak/internal/base/setting"
+	"kindsoak/internal/route/haproxy"
 	"kindsoak/results/history"
 )
 
@@ -24,10 +21,58 @@ const (
 	listenBelowNodePort = 10000
 )
 
-// open runs HAProxy in the control plane's own network. Its connections then
+// Balancer is an HAProxy over the workers' NodePorts, with health checks of its own.
+type Balancer struct {
+	Interval  time.Duration                       `yaml:"interval"`
+	Threshold int                                 `yaml:"threshold"`
+	Policy    corev1.ServiceExternalTrafficPolicy `yaml:"externalTrafficPolicy"`
+}
+
+const (
+	anyNode = corev1.ServiceExternalTrafficPolicyCluster
+	ownNode = corev1.ServiceExternalTrafficPolicyLocal
+)
+
+var defaultBalancer = Balancer{Interval: time.Second, Threshold: 3, Policy: anyNode}
+
+func (b Balancer) validate() error {
+	return setting.First(
+		setting.Between("interval", b.Interval, 250*time.Millisecond, time.Minute),
+		setting.Between("threshold", b.Threshold, 1, 10),
+		setting.OneOf("externalTrafficPolicy", b.Policy, anyNode, ownNode),
+	)
+}
+
+type balancerRoute struct {
+	Balancer
+	minSyncPeriod time.Duration
+}
+
+func newBalancer(s Settings, minSyncPeriod time.Duration) Route {
+	return balancerRoute{s.LoadBalancer, minSyncPeriod}
+}
+
+func (b balancerRoute) Facts() Facts {
+	var nodeLag time.Duration
+	if b.Policy == ownNode {
+		nodeLag = time.Duration(b.Threshold) * b.Interval
+	}
+	return Facts{
+		Traits:   history.Traits{Title: "the load balancer", NodeLag: history.MicrosOf(nodeLag)},
+		Settings: fmt.Sprintf("interval=%s,threshold=%d,policy=%s", b.Interval, b.Threshold, b.Policy),
+		Lag:      b.minSyncPeriod + nodeLag, HAProxy: true, NodePorts: true,
+	}
+}
+
+func (b balancerRoute) Adapt(service *corev1.Service) {
+	// Only this type is given a healthCheckNodePort.
+	service.Spec.Type, service.Spec.ExternalTrafficPolicy = corev1.ServiceTypeLoadBalancer, b.Policy
+}
+
+// Open runs HAProxy in the control plane's own network. Its connections then
 // reach the workers from outside the pod network, as a cloud balancer's do. It picks nodes at random, for
 // the same reason as the router.
-func (b Balancer) open(ctx context.Context, site Site) (Path, error) {
+func (b balancerRoute) Open(ctx context.Context, site Site) (Path, error) {
 	nodePort := uint16(site.Service.Spec.Ports[0].NodePort)
 	address := netip.AddrPortFrom(site.Cluster.ControlPlane().IP, nodePort-listenBelowNodePort)
 	config := fmt.Sprintf(`global
@@ -48,68 +93,18 @@ listen nodes
   timeout client 5m
   timeout server 5m
 `, address, site.connectTimeout().Milliseconds())
+	checkPort := uint16(cmp.Or(site.Service.Spec.HealthCheckNodePort, kubeProxyHealthPort))
 	for _, node := range site.Cluster.Workers() {
-		config += fmt.Sprintf("  server %s %s:%d check port %d inter %d fall %d rise 1\n", node.Name, node.IP, nodePort,
-			cmp.Or(site.Service.Spec.HealthCheckNodePort, kubeProxyHealthPort), b.Interval.Milliseconds(), b.Threshold)
+		config += fmt.Sprintf("  server %s %s:%d check port %d inter %d fall %d rise 1\n",
+			node.Name, node.IP, nodePort, checkPort, b.Interval.Milliseconds(), b.Threshold)
 	}
-	pod, err := site.Cluster.RunHelper(ctx, cluster.Helper{Namespace: site.Namespace, Name: "kindsoak-balancer", Sharing: site.Sharing, Spec: corev1.PodSpec{
-		HostNetwork: true, Containers: []corev1.Container{podimage.HAProxyContainer("haproxy", site.Images.HAProxy, config)},
-	}})
+	pod, err := site.runProxy(ctx, "kindsoak-balancer", corev1.PodSpec{
+		HostNetwork: true, Containers: []corev1.Container{haproxy.Container("haproxy", site.Images.HAProxy, config)},
+	})
 	if err != nil {
 		return Path{}, err
 	}
 	log := &balancerLog{site: site, nodePort: nodePort}
 	site.Observer.FollowLog(pod, "haproxy", log.onLine)
-	return Path{address, site.Protocol, log.trace}, nil
-}
-
-// balancerLog ties each client's connection to the one that HAProxy opened for it.
-type balancerLog struct {
-	site     Site
-	nodePort uint16
-	hops     observe.Connections[netip.AddrPort, hop]
-}
-
-type hop struct {
-	logged     time.Time
-	sourcePort uint16
-	node       cluster.Node
-}
-
-var (
-	sentLine  = regexp.MustCompile(`^sent (\S+) from (\S+) to (\S+)$`)
-	stateLine = regexp.MustCompile(`^Server nodes/(\S+) is (UP|DOWN)`)
-)
-
-func (l *balancerLog) onLine(at time.Time, line string) {
-	if state := stateLine.FindStringSubmatch(line); state != nil {
-		event := history.Event{Kind: history.RouteRemoved, Source: history.FromProxy, Node: state[1]}
-		if state[2] == "UP" {
-			event.Kind = history.RouteAdded
-		}
-		l.site.Watch.Record(at, event)
-	}
-	sent := sentLine.FindStringSubmatch(line)
-	if sent == nil {
-		return
-	}
-	client, _ := netip.ParseAddrPort(sent[1])
-	port, _ := strconv.ParseUint(sent[2], 10, 16)
-	for _, node := range l.site.Cluster.Workers() {
-		if node.Name == sent[3] {
-			l.hops.Put(client, hop{at, uint16(port), node}, at)
-		}
-	}
-}
-
-func (l *balancerLog) trace(client netip.AddrPort, dialed time.Time) history.Destination {
-	hop, found := l.hops.Get(client)
-	if !found || hop.logged.Before(dialed) {
-		return ""
-	}
-	from := netip.AddrPortFrom(l.site.Cluster.ControlPlane().IP, hop.sourcePort)
-	if pod, found := l.site.Watch.PodBehind(from, netip.AddrPortFrom(hop.node.IP, l.nodePort), dialed); found {
-		return history.Destination(pod)
-	}
-	return history.NodeDestination(hop.node.Name)
+	return Path{Address: address, Protocol: site.Protocol, Trace: log.trace}, nil
 }

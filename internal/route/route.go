@@ -1,4 +1,5 @@
 // Package route sets up the ways by which load reaches a workload, and tells where each connection went.
+// No other package knows one route from another.
 package route
 
 import (
@@ -9,22 +10,75 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kindsoak/internal/agent/load"
-	"kindsoak/internal/cluster"
-	"kindsoak/internal/observe"
+	"kindsoak/internal/rig"
 	"kindsoak/results/history"
 	"kindsoak/workloads"
 )
 
+// Default is the route of a suite that names none.
+const Default = history.Service
+
+// routes are all that exist. Each has a file of its own.
+var routes = []struct {
+	name history.Route
+	with func(s Settings, minSyncPeriod time.Duration) Route
+}{
+	{history.Service, newService},
+	{history.Router, newRouter},
+	{history.LoadBalancer, newBalancer},
+}
+
+// Route is one way of reaching the pods, with its settings.
+type Route interface {
+	Facts() Facts
+	// Adapt changes a Service, before it is created, to what the route needs.
+	Adapt(service *corev1.Service)
+	// Open sets up the route to the site's Service.
+	Open(ctx context.Context, site Site) (Path, error)
+}
+
+// Facts are what is known of a route without a cluster.
+type Facts struct {
+	Traits history.Traits
+	// Lag is the longest that it is set up to take to follow a change of endpoints.
+	Lag time.Duration
+	// Settings are those that bear on it, as a condition.
+	Settings string
+	// Cycle, if set, is a fixed rhythm of its own, which the gaps between random faults should span.
+	Cycle time.Duration
+	// HAProxy is set if it needs that image, and NodePorts if the workers' connections must be tracked.
+	HAProxy, NodePorts bool
+}
+
+// Names returns those of all routes.
+func Names() []history.Route {
+	var names []history.Route
+	for _, r := range routes {
+		names = append(names, r.name)
+	}
+	return names
+}
+
+// Route returns the named one for a cluster with kube-proxy's sync period, or nil if Names lacks it.
+func (s Settings) Route(name history.Route, minSyncPeriod time.Duration) Route {
+	for _, r := range routes {
+		if r.name == name {
+			return r.with(s, minSyncPeriod)
+		}
+	}
+	return nil
+}
+
 // Site is a running workload that needs a route.
 type Site struct {
-	Cluster  *cluster.Cluster
-	Observer *observe.Observer
-	Watch    *observe.Cell
+	Cluster  rig.Cluster
+	Observer rig.Observer
+	Watch    rig.Watch
 	// Namespace is for the proxies.
 	Namespace string
 	// Service is as the API server stored it. Load goes to its first port.
 	Service *corev1.Service
-	// Protocol is what the pods speak, and NamesRecur as in observe.Subject.
+	// Protocol is what the pods speak, and NamesRecur as in rig.Subject.
 	Protocol   load.Protocol
 	NamesRecur bool
 	Images     workloads.Images
@@ -44,26 +98,9 @@ type Path struct {
 	Trace func(client netip.AddrPort, dialed time.Time) history.Destination
 }
 
-// Open sets up a route to the site's Service.
-func (s Settings) Open(ctx context.Context, route history.Route, site Site) (Path, error) {
-	switch route {
-	case history.Router:
-		return s.Router.open(ctx, site)
-	case history.LoadBalancer:
-		return s.LoadBalancer.open(ctx, site)
-	default:
-		return openService(site)
-	}
-}
-
-func openService(site Site) (Path, error) {
-	ip, err := netip.ParseAddr(site.Service.Spec.ClusterIP)
-	address := netip.AddrPortFrom(ip, uint16(site.Service.Spec.Ports[0].Port))
-	return Path{address, site.Protocol, func(client netip.AddrPort, dialed time.Time) history.Destination {
-		pod, _ := site.Watch.PodBehind(client, address, dialed)
-		return history.Destination(pod)
-	}}, err
-}
-
 // connectTimeout lets a proxy give up, and say on what, before the client does.
 func (s Site) connectTimeout() time.Duration { return s.Timeout / 2 }
+
+func (s Site) runProxy(ctx context.Context, name string, spec corev1.PodSpec) (*corev1.Pod, error) {
+	return s.Cluster.RunHelper(ctx, rig.Helper{Namespace: s.Namespace, Name: name, Sharing: s.Sharing, Spec: spec})
+}

@@ -14,19 +14,49 @@ import (
 	"kindsoak/internal/agent"
 	"kindsoak/internal/agent/load"
 	"kindsoak/internal/agent/router"
-	"kindsoak/internal/cluster"
+	"kindsoak/internal/base/setting"
 	"kindsoak/results/history"
 )
 
 const routerName = "kindsoak-router"
 
-func (r Router) open(ctx context.Context, site Site) (Path, error) {
+// Router is an HAProxy that sends straight to pods, and learns of them by being reloaded.
+type Router struct {
+	Reload  time.Duration `yaml:"reload"`
+	Retries int           `yaml:"retries"`
+}
+
+var defaultRouter = Router{Reload: 5 * time.Second}
+
+func (r Router) validate() error {
+	return setting.First(
+		setting.Between("reload", r.Reload, 500*time.Millisecond, 5*time.Minute),
+		setting.Between("retries", r.Retries, 0, 10),
+	)
+}
+
+type routerRoute struct{ Router }
+
+func newRouter(s Settings, _ time.Duration) Route { return routerRoute{s.Router} }
+
+func (r routerRoute) Facts() Facts {
+	return Facts{
+		Traits:   history.Traits{Title: "the router", PerRequest: true, Reloads: true},
+		Settings: fmt.Sprintf("reload=%s,retries=%d", r.Reload, r.Retries),
+		Lag:      r.Reload, Cycle: r.Reload, HAProxy: true,
+	}
+}
+
+func (routerRoute) Adapt(*corev1.Service) {}
+
+func (r routerRoute) Open(ctx context.Context, site Site) (Path, error) {
 	if err := allowReadingEndpoints(ctx, site); err != nil {
 		return Path{}, fmt.Errorf("authorising the router: %w", err)
 	}
 	config, err := json.Marshal(router.Config{
 		Namespace: site.Service.Namespace, Service: site.Service.Name, Port: site.Service.Spec.Ports[0].Name,
-		Protocol: site.Protocol, NamesRecur: site.NamesRecur, Tick: r.Reload, Retries: r.Retries, ConnectTimeout: site.connectTimeout(),
+		Protocol: site.Protocol, NamesRecur: site.NamesRecur,
+		Tick: r.Reload, Retries: r.Retries, ConnectTimeout: site.connectTimeout(),
 	})
 	if err != nil {
 		return Path{}, err
@@ -38,7 +68,7 @@ func (r Router) open(ctx context.Context, site Site) (Path, error) {
 			Env: []corev1.EnvVar{{Name: agent.ConfigVariable, Value: string(config)}},
 		}
 	}
-	pod, err := site.Cluster.RunHelper(ctx, cluster.Helper{Namespace: site.Namespace, Name: routerName, Sharing: site.Sharing, Spec: corev1.PodSpec{
+	pod, err := site.runProxy(ctx, routerName, corev1.PodSpec{
 		ServiceAccountName: routerName,
 		// Published images of HAProxy have a user of their own, who must share the socket.
 		SecurityContext: &corev1.PodSecurityContext{RunAsUser: new(int64(0))},
@@ -47,8 +77,8 @@ func (r Router) open(ctx context.Context, site Site) (Path, error) {
 			Name: "haproxy", Image: site.Images.HAProxy, VolumeMounts: shared,
 			Command: []string{"haproxy", "-W", "-db", "-S", router.MasterSocket, "-f", router.ConfigFile},
 		}, inRole(agent.RoleRouter)},
-		Volumes: []corev1.Volume{{Name: "shared", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}},
-	}})
+		Volumes: []corev1.Volume{{Name: "shared"}}, // It is an empty folder unless it says otherwise.
+	})
 	if err != nil {
 		return Path{}, err
 	}
@@ -65,9 +95,10 @@ func (r Router) open(ctx context.Context, site Site) (Path, error) {
 }
 
 func allowReadingEndpoints(ctx context.Context, site Site) error {
-	client, namespace := site.Cluster.Client, site.Service.Namespace
+	client, namespace := site.Cluster.API(), site.Service.Namespace
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: routerName}}
-	if _, err := client.CoreV1().ServiceAccounts(site.Namespace).Create(ctx, account, metav1.CreateOptions{}); err != nil {
+	accounts := client.CoreV1().ServiceAccounts(site.Namespace)
+	if _, err := accounts.Create(ctx, account, metav1.CreateOptions{}); err != nil {
 		return err
 	}
 	named := metav1.ObjectMeta{Name: routerName + "-" + site.Namespace} // A user's namespace may see several cells.

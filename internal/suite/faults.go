@@ -62,17 +62,3 @@ func (f Faults) validate() error {
 		setting.WholeSeconds("drainGrace", grace, 0, time.Hour),
 	)
 }
-
-// Patience is how long the workload may take to start, to be drained or to settle, unless Faults.Deadline says otherwise.
-func (w Workload) Patience() time.Duration {
-	if w.App != nil {
-		return time.Minute + time.Duration(w.Spec.Replicas)*(w.App.StartUp()+w.App.Workload.Grace())
-	}
-	spec := w.Spec
-	if w.Revision != nil {
-		spec = *w.Revision
-	}
-	start := spec.WarmUp.BeforeListen + spec.WarmUp.AfterListen + spec.MinReady +
-		spec.Readiness.InitialDelay + spec.Readiness.Period + spec.Startup.InitialDelay + spec.Startup.Period
-	return time.Minute + time.Duration(spec.Replicas)*(start+max(spec.Grace, w.Spec.Grace))
-}

@@ -17,7 +17,6 @@ import (
 	"kindsoak/internal/app/manifest"
 	"kindsoak/internal/base/kubeversion"
 	"kindsoak/internal/base/setting"
-	"kindsoak/results/history"
 	"kindsoak/workloads"
 )
 
@@ -82,15 +81,18 @@ func (v *variant) adopt(set *manifest.Set, cluster Cluster) (err error) {
 	if !v.given("loadBalancer.externalTrafficPolicy") {
 		v.Proxies.LoadBalancer.Policy = cmp.Or(v.App.ServiceSpec().ExternalTrafficPolicy, v.Proxies.LoadBalancer.Policy)
 	}
-	// Faults must fall anywhere between two reloads.
-	if !v.given("faults.gap.max") && slices.Contains(v.Routes, history.Router) {
-		v.Faults.Gap.Max = v.Faults.Gap.Min + v.Proxies.Router.Reload
+	for _, name := range v.Routes {
+		r := v.Proxies.Route(name, cluster.KubeProxy.MinSyncPeriod)
+		if r != nil && r.Facts().Cycle > 0 && !v.given("faults.gap.max") {
+			v.Faults.Gap.Max = v.Faults.Gap.Min + r.Facts().Cycle
+		}
 	}
 	v.Faults.Mix = maps.Clone(v.Faults.Mix)
 	for _, kind := range chaos.Kinds() {
 		if why := chaos.Unavailable(kind, v.App.Workload.Typed); why != "" && v.Faults.Mix[kind] > 0 {
 			delete(v.Faults.Mix, kind)
 			v.Notes = append(v.Notes, fmt.Sprintf("there will be no %s: %s", kind, why))
+			v.NotTested = append(v.NotTested, fmt.Sprintf("the fault %s: %s", kind, why))
 		}
 	}
 	return v.mirror(cluster)

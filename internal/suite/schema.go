@@ -11,6 +11,7 @@ import (
 	"kindsoak/chaos"
 	"kindsoak/internal/agent/load"
 	"kindsoak/internal/base/kubeversion"
+	"kindsoak/internal/route"
 	"kindsoak/results"
 	"kindsoak/results/history"
 	"kindsoak/workloads"
@@ -55,7 +56,7 @@ var scalars = map[reflect.Type]*schema{
 	reflect.TypeFor[kubeversion.Version](): versionSchema,
 	reflect.TypeFor[kubeversion.Bound]():   versionSchema,
 
-	reflect.TypeFor[history.Route]():     oneOf(history.Service, history.Router, history.LoadBalancer),
+	reflect.TypeFor[history.Route]():     oneOf(route.Names()...),
 	reflect.TypeFor[history.Loss]():      oneOf(history.LossNone, history.LossSome, history.LossAny),
 	reflect.TypeFor[history.FindingID](): oneOf(results.FindingIDs()...),
 	reflect.TypeFor[history.FaultKind](): oneOf(chaos.Kinds()...),

@@ -61,6 +61,8 @@ type Workload struct {
 	// App is what Select chose, and Notes what a run should say of it.
 	App   *manifest.App `yaml:"-"`
 	Notes []string      `yaml:"-"`
+	// NotTested says what was asked for and will be left out.
+	NotTested []string `yaml:"-"`
 	// Revision, if set, is what each redeploy rolls out before it is rolled back.
 	Revision *workloads.Spec `yaml:"-"`
 	// Family is the name as written, before a matrix added to it.
@@ -76,7 +78,7 @@ func DefaultCluster() Cluster {
 
 func defaultTrial() Trial {
 	return Trial{
-		Kubernetes: []kubeversion.Version{kubeversion.Default}, Routes: []history.Route{history.Service},
+		Kubernetes: []kubeversion.Version{kubeversion.Default}, Routes: []history.Route{route.Default},
 		Proxies: route.Defaults(), Load: defaultLoad(), Faults: defaultFaults(),
 	}
 }
@@ -122,7 +124,7 @@ func (c Cluster) Gates() string {
 
 func (w Workload) validate(cluster Cluster) error {
 	for _, r := range w.Routes {
-		if err := setting.OneOf("routes", r, history.Service, history.Router, history.LoadBalancer); err != nil {
+		if err := setting.OneOf("routes", r, route.Names()...); err != nil {
 			return err
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"os"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	corev1 "k8s.io/api/core/v1"
 
 	"kindsoak/internal/base/cache"
 	"kindsoak/internal/cluster/debian"
@@ -116,13 +115,4 @@ func (a Archive) Load(ctx context.Context, nodes Nodes) error {
 		}
 		return err
 	})
-}
-
-// HAProxyContainer returns a container in which HAProxy is PID 1, with the given configuration.
-func HAProxyContainer(name, image, config string) corev1.Container {
-	return corev1.Container{
-		Name: name, Image: image, ImagePullPolicy: corev1.PullNever,
-		Env:     []corev1.EnvVar{{Name: "CONFIG", Value: config}},
-		Command: []string{"sh", "-c", `printf %s "$CONFIG" >/tmp/haproxy.cfg && exec haproxy -db -f /tmp/haproxy.cfg`},
-	}
 }

@@ -38,8 +38,8 @@ func stopping(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
 		return nil, false
 	}
 	// With no proxy on the way, a status shows that the pod was there to give it.
-	proxied := c.Route == history.Router || slices.ContainsFunc(pod.Processes, func(p *lifecycle.Process) bool { return p.Sidecar })
-	return pod, proxied || !r.Outcome.IsStatus()
+	hasSidecar := slices.ContainsFunc(pod.Processes, func(p *lifecycle.Process) bool { return p.Sidecar })
+	return pod, c.Route.PerRequest || hasSidecar || !r.Outcome.IsStatus()
 }
 
 // acceptedAfter reports whether a pod went on accepting after a request met it. A replay meets it long after the request was sent.
@@ -62,10 +62,6 @@ func stoppedProcesses(c *lifecycle.Cell) iter.Seq2[*lifecycle.Pod, *lifecycle.Pr
 			}
 		}
 	}
-}
-
-func routeName(c *lifecycle.Cell) string {
-	return map[history.Route]string{history.Service: "the Service", history.Router: "the router", history.LoadBalancer: "the load balancer"}[c.Route]
 }
 
 // losses returns the form "31 requests failed (29 refused, 2 reset)".

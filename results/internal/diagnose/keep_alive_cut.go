@@ -41,7 +41,7 @@ func explainsReplay(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool)
 
 // closedBy reports whether the other end of a request's connection was being stopped, or reloaded.
 func closedBy(c *lifecycle.Cell, end history.Destination, r history.Request) (*lifecycle.Pod, bool) {
-	if c.Route == history.Router {
+	if c.Route.Reloads {
 		next, _ := slices.BinarySearch(c.Reloads, r.Sent-skew)
 		return nil, next < len(c.Reloads) && c.Reloads[next] <= r.Done()+reaction && awaitedByRouter(c, r) == nil
 	}

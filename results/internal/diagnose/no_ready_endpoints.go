@@ -38,7 +38,7 @@ var noReadyEndpoints = &Rule{
 	describe: func(c *lifecycle.Cell, o *Occurrence) string {
 		if o.Pod != nil {
 			return fmt.Sprintf("the pod was still running, but its node had no endpoint to use while %s went on sending to it for %s; %s",
-				routeName(c), since(o.first, o.last), o.losses())
+				c.Route.Title, since(o.first, o.last), o.losses())
 		}
 		length := "from then on"
 		if outage := outageNear(c, history.Request{Sent: o.first}); outage != nil && outage.To != never {

@@ -32,7 +32,7 @@ var stoppedWhileRouted = &Rule{
 	},
 	describe: func(c *lifecycle.Cell, o *Occurrence) string {
 		return fmt.Sprintf("stopped accepting %s after deletion (inferred from the first failure); %s kept routing to the pod for %s more; %s",
-			since(o.Pod.Deleted, o.first), routeName(c), since(o.first, o.last), o.losses())
+			since(o.Pod.Deleted, o.first), c.Route.Title, since(o.first, o.last), o.losses())
 	},
 }
 
@@ -40,7 +40,7 @@ var stoppedWhileRouted = &Rule{
 // If a server cannot be reached in time, HAProxy closes a connection that has been used before, and so names no pod.
 func awaitedByRouter(c *lifecycle.Cell, r history.Request) *lifecycle.Pod {
 	hungUp := r.Replays > 0 || r.Connection == history.Reused && r.Outcome == history.EOF
-	if c.Route != history.Router || !hungUp || r.Latency < skew || r.Outcome.Failed() && r.RoutedTo != "" {
+	if !c.Route.PerRequest || !hungUp || r.Latency < skew || r.Outcome.Failed() && r.RoutedTo != "" {
 		return nil
 	}
 	for _, pod := range c.PodsAround(r.Sent) {

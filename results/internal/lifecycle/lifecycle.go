@@ -12,7 +12,7 @@ import (
 
 // Cell is what happened in one cell.
 type Cell struct {
-	Route    history.Route
+	Route    history.Traits
 	RouteLag history.Micros
 	// Pods are in the order of their creation.
 	Pods   []*Pod
@@ -45,7 +45,7 @@ type Fault struct {
 }
 
 // New returns an empty Cell. Give it every event and request, roughly in the order of time, and then call Finish.
-func New(route history.Route, routeLag history.Micros) *Cell {
+func New(route history.Traits, routeLag history.Micros) *Cell {
 	c := &Cell{Route: route, RouteLag: routeLag, byName: map[string]*Pod{}, listed: map[*Pod]bool{}}
 	c.events = Sorter[history.Event]{At: func(event *history.Event) history.Micros { return event.At }, Emit: c.apply}
 	c.Outages.set(true, -Never)
@@ -83,7 +83,7 @@ func (c *Cell) Request(request history.Request) {
 
 // Chose reports whether the route picked a pod for this very request, rather than for an earlier one on its connection.
 func (c *Cell) Chose(request history.Request) bool {
-	return c.Route == history.Router || request.Connection != history.Reused
+	return c.Route.PerRequest || request.Connection != history.Reused
 }
 
 // Finish derives what needs the whole of the history.

@@ -1,4 +1,4 @@
-package e2e
+package run
 
 import (
 	"cmp"
@@ -26,30 +26,6 @@ type runner struct {
 	crowdedBy int
 }
 
-// Run measures every cell, and leaves the histories in the plan's folder. A cell
-// that cannot be measured records why, and the others go on. If ctx ends, Run
-// deletes its clusters, leaves a folder that can be reported, and returns the context's error.
-func (p *Plan) Run(ctx context.Context) error { return p.run(ctx, nil) }
-
-// Series is for kindsoak's own commands. It lends the cluster of the plan's first cell to every plan that do runs.
-func (p *Plan) Series(ctx context.Context, do func(run func(*Plan) error) error) error {
-	r, err := p.newRunner(ctx)
-	if err != nil {
-		return err
-	}
-	defer r.progress.Close()
-	spec, err := r.chooseCluster(ctx, p.batches[0].version)
-	if err != nil {
-		return err
-	}
-	c, err := r.startCluster(ctx, spec)
-	if err != nil {
-		return err
-	}
-	err = do(func(next *Plan) error { return next.run(ctx, c) })
-	return errors.Join(err, r.release(ctx, c))
-}
-
 func (p *Plan) newRunner(ctx context.Context) (runner, error) {
 	info, err := engine.Ask(ctx)
 	if err != nil {
@@ -58,7 +34,8 @@ func (p *Plan) newRunner(ctx context.Context) (runner, error) {
 	return runner{Plan: p, engine: info, progress: progress.New(cmp.Or(p.options.Progress, io.Discard))}, nil
 }
 
-func (p *Plan) run(ctx context.Context, lent *cluster.Cluster) (err error) {
+// Run is e2e.Plan.Run. If there is a loan, it serves for the cells of its version and shape.
+func (p *Plan) Run(ctx context.Context, loan *Loan) (err error) {
 	r, err := p.newRunner(ctx)
 	if err != nil {
 		return err
@@ -69,7 +46,9 @@ func (p *Plan) run(ctx context.Context, lent *cluster.Cluster) (err error) {
 	}
 	defer func() { err = errors.Join(ctx.Err(), err, r.folder.close()) }()
 	o := p.options
-	r.lent = lent
+	if loan != nil {
+		r.lent = loan.Cluster
+	}
 	r.progress.Say(fmt.Sprintf("suite %s: %d cells, seed %d, histories in %s", o.Suite, len(p.Cells()), o.Seed, o.Out))
 	if o.Resume {
 		if err := r.takeStock(ctx); err != nil {
@@ -85,7 +64,8 @@ func (r runner) runVersions(ctx context.Context) error {
 	lanes := min(cmp.Or(r.options.Parallel, room), len(versions))
 	if lanes > room {
 		r.crowdedBy = lanes
-		r.progress.Say(fmt.Sprintf("warning: running %d clusters at once, where there is %s for %d", lanes, limit, room))
+		const crowded = "warning: running %d clusters at once, where there is %s for %d"
+		r.progress.Say(fmt.Sprintf(crowded, lanes, limit, room))
 	} else if lanes > 1 {
 		r.progress.Say(fmt.Sprintf("running %d versions at once", lanes))
 	}

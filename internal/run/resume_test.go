@@ -1,4 +1,4 @@
-package e2e
+package run
 
 import (
 	"errors"
@@ -40,12 +40,12 @@ func TestOnlyTheSameRunCanBeResumed(t *testing.T) {
 	} {
 		other := resume
 		change(&other)
-		if _, err := NewPlan(other); err == nil || !strings.Contains(err.Error(), "other arguments") {
+		if _, err := planOf(other); err == nil || !strings.Contains(err.Error(), "other arguments") {
 			t.Errorf("%+v: got %v", other, err)
 		}
 	}
 	write("workloads: [{name: a}, {name: b, grace: 31s}]")
-	if _, err := NewPlan(resume); err == nil || !strings.Contains(err.Error(), "have changed") {
+	if _, err := planOf(resume); err == nil || !strings.Contains(err.Error(), "have changed") {
 		t.Errorf("a changed suite: got %v", err)
 	}
 }

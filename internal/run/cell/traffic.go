@@ -1,4 +1,4 @@
-package e2e
+package cell
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ import (
 
 	"kindsoak/internal/agent"
 	"kindsoak/internal/agent/load"
-	"kindsoak/internal/cluster"
+	"kindsoak/internal/rig"
 	"kindsoak/internal/route"
 	"kindsoak/results/history"
 	"kindsoak/workloads"
@@ -31,7 +31,7 @@ const (
 
 // traffic drives a cell's generator, and writes its results to the history.
 type traffic struct {
-	cell   *cell
+	cell   *Cell
 	pod    *corev1.Pod
 	client netip.Addr
 	path   route.Path
@@ -40,27 +40,38 @@ type traffic struct {
 	complete, lastFailure atomic.Int64
 }
 
+// planned is the number of requests that were due in each mode.
+type planned = map[history.Mode]int64
+
 type heldResult struct {
 	load.Result
 	arrived time.Time
 }
 
+// MaxDuration is the longest that a cell may be asked to go on.
+const MaxDuration = 72 * time.Hour
+
 // loadDeadline is the longest that the cell can last, and so the generator's own limit.
-func (c *cell) loadDeadline() time.Duration {
+func (c *Cell) loadDeadline() time.Duration {
+	turn := calmPatience + workloads.MaxReplicas*c.Turns.spacing
+	wait := max(c.deadline(), c.Patience) + turn
+	quiet := c.routeLag() + c.Load.Timeout + quietPatience
 	// A fault may wait for each neighbour's drain, and is followed through up to four waits of its own.
-	fault := c.Faults.Gap.Max + time.Duration(c.size+3)*(max(c.deadline(), c.Patience())+calmPatience+workloads.MaxReplicas*c.cluster.FaultSpacing) + 2*(c.routeLag()+c.Load.Timeout+quietPatience)
-	if c.options.Duration > 0 {
-		return c.Faults.Control + c.options.Duration + fault
+	fault := c.Faults.Gap.Max + time.Duration(c.Turns.cells+3)*wait + 2*quiet
+	if c.Duration > 0 {
+		return c.Faults.Control + c.Duration + fault
 	}
-	return c.Faults.Control + time.Duration(min(float64(c.Faults.Count)*float64(fault), float64(maxDuration)))
+	return c.Faults.Control + time.Duration(min(float64(c.Faults.Count)*float64(fault), float64(MaxDuration)))
 }
 
-func (c *cell) startGenerator(ctx context.Context, namespace string) (*traffic, error) {
+func (c *Cell) startGenerator(ctx context.Context) (*traffic, error) {
 	idle := []string{agent.Path, agent.RoleAfter, (c.loadDeadline() + time.Hour).String()}
 	threads := corev1.EnvVar{Name: "GOMAXPROCS", Value: strconv.Itoa(load.Threads(c.Load.Rate))}
-	pod, err := c.site.cluster.RunHelper(ctx, cluster.Helper{Namespace: namespace, Name: "kindsoak-load", Sharing: c.size, Spec: corev1.PodSpec{
-		Containers: []corev1.Container{{Name: "load", Image: c.site.images.Target, Command: idle, Env: []corev1.EnvVar{threads}}},
-	}})
+	container := corev1.Container{Name: "load", Image: c.Images.Target, Command: idle, Env: []corev1.EnvVar{threads}}
+	pod, err := c.Cluster.RunHelper(ctx, rig.Helper{
+		Namespace: c.namespace, Name: "kindsoak-load", Sharing: c.Turns.cells,
+		Spec: corev1.PodSpec{Containers: []corev1.Container{container}},
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -74,24 +85,26 @@ func (t *traffic) plan() load.Plan {
 	return load.Plan{
 		Address: t.path.Address, Protocol: t.path.Protocol, Targets: targets, Fallbacks: fallbacks,
 		Rate: c.Load.Rate, Timeout: c.Load.Timeout, Deadline: c.loadDeadline(),
-		CleanFor: time.Second, Patience: 30*time.Second + 2*c.routeLag() + 2*c.Load.Timeout + c.Spec.WarmUp.BeforeListen + c.Spec.WarmUp.AfterListen,
+		CleanFor: time.Second, Patience: 30*time.Second + 2*c.routeLag() + 2*c.Load.Timeout + c.WarmUp,
 	}
 }
 
-// during sends load for as long as work runs, and returns the number of requests that were due.
-func (t *traffic) during(ctx context.Context, abort func(error), work func(context.Context) error) (map[history.Mode]int64, error) {
+// during sends load for as long as work runs.
+func (t *traffic) during(ctx context.Context, abort func(error), work func(context.Context) error) (planned, error) {
 	plan := t.plan()
-	silent := time.AfterFunc(plan.Patience+plan.Timeout+silenceLimit, func() { abort(errors.New("the generator fell silent")) })
+	fellSilent := func() { abort(errors.New("the generator fell silent")) }
+	silent := time.AfterFunc(plan.Patience+plan.Timeout+silenceLimit, fellSilent)
 	defer silent.Stop()
 	generator, err := load.Connect(ctx, func(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) error {
-		return t.cell.site.cluster.Exec(ctx, t.pod, stdin, stdout, stderr, agent.Path, agent.RoleLoad)
+		return t.cell.Cluster.Exec(ctx, t.pod, stdin, stdout, stderr, agent.Path, agent.RoleLoad)
 	}, plan)
 	if err != nil {
 		return nil, err
 	}
 	if generator.Path != plan.Targets[0].Path {
 		t.cell.note(history.Event{Kind: history.PathChosen, Detail: generator.Path})
-		t.cell.progress.Say(fmt.Sprintf("%s: the application refuses %s, so load goes to %s", t.cell.id, plan.Targets[0].Path, generator.Path))
+		const refused = "%s: the application refuses %s, so load goes to %s"
+		t.cell.Say(fmt.Sprintf(refused, t.cell.ID, plan.Targets[0].Path, generator.Path))
 	}
 	if err := generator.Begin(); err != nil {
 		return nil, err
@@ -104,7 +117,7 @@ func (t *traffic) during(ctx context.Context, abort func(error), work func(conte
 		generator.Stop()
 		worked <- err
 	}()
-	planned, err := t.record(generator, func() { silent.Reset(silenceLimit) })
+	due, err := t.record(generator, func() { silent.Reset(silenceLimit) })
 	if err == nil && !stopping.Load() {
 		err = errors.New("the generator stopped before the last fault was over")
 	}
@@ -112,10 +125,10 @@ func (t *traffic) during(ctx context.Context, abort func(error), work func(conte
 		abort(err)
 	}
 	// A drain must get to uncordon, even after a failure.
-	return planned, cmp.Or(<-worked, err)
+	return due, cmp.Or(<-worked, err)
 }
 
-func (t *traffic) record(generator *load.Generator, heard func()) (map[history.Mode]int64, error) {
+func (t *traffic) record(generator *load.Generator, heard func()) (planned, error) {
 	c := t.cell
 	defer func() {
 		for t.writeTraced(); len(t.untraced) > 0; t.writeTraced() {
@@ -130,16 +143,17 @@ func (t *traffic) record(generator *load.Generator, heard func()) (map[history.M
 		heard()
 		for _, result := range message.Results {
 			t.untraced = append(t.untraced, heldResult{result, time.Now()})
-			if c.requests.Add(1); result.Outcome.Failed() {
+			c.requests.Add(1)
+			if result.Outcome.Failed() {
 				c.failed.Add(1)
-				t.lastFailure.Store(max(t.lastFailure.Load(), int64(c.observer.Clock.At(result.Sent))))
+				t.lastFailure.Store(max(t.lastFailure.Load(), int64(c.clock.At(result.Sent))))
 			}
 		}
-		t.complete.Store(int64(c.observer.Clock.At(message.Complete)))
+		t.complete.Store(int64(c.clock.At(message.Complete)))
 		t.writeTraced()
 		if busy := message.Busy; busy != nil {
-			c.turns.strain.note(busy.At, busy.Percent)
-			c.history.Health(history.Health{At: c.observer.Clock.At(busy.At), BusyPercent: busy.Percent})
+			c.Turns.strain.note(busy.At, busy.Percent)
+			c.History.Health(history.Health{At: c.clock.At(busy.At), BusyPercent: busy.Percent})
 		}
 		if message.Planned != nil {
 			return message.Planned, nil
@@ -155,7 +169,8 @@ func (t *traffic) progress() (complete, lastFailure history.Micros) {
 func (t *traffic) writeTraced() {
 	t.untraced = slices.DeleteFunc(t.untraced, func(held heldResult) bool {
 		request := history.Request{
-			Mode: held.Mode, Sent: t.cell.observer.Clock.At(held.Sent), Latency: history.MicrosOf(held.Latency), Lag: history.MicrosOf(held.Lag),
+			Mode: held.Mode, Sent: t.cell.clock.At(held.Sent),
+			Latency: history.MicrosOf(held.Latency), Lag: history.MicrosOf(held.Lag),
 			Outcome: held.Outcome, Connection: held.Connection, Replays: held.Replays, AnsweredBy: held.AnsweredBy,
 		}
 		if t.path.Trace == nil {
@@ -167,7 +182,7 @@ func (t *traffic) writeTraced() {
 				return false
 			}
 		}
-		t.cell.history.Request(request)
+		t.cell.History.Request(request)
 		return true
 	})
 }

@@ -1,4 +1,4 @@
-package e2e
+package run
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"kindsoak/internal/app"
 	"kindsoak/internal/base/kubeversion"
 	"kindsoak/internal/cluster"
 	"kindsoak/internal/cluster/nodeimage"
@@ -42,7 +43,7 @@ func (r runner) prepare(ctx context.Context, batches []batchPlan) *versionRun {
 		return v
 	}
 	var err error
-	if v.supplies, err = gather(ctx, r.engine.Arch(), r.progress.Say, cellsOf(v.batches)); err == nil {
+	if v.supplies, err = needsOf(cellsOf(v.batches)).gather(ctx, r.engine.Arch(), r.progress.Say); err == nil {
 		v.spec, err = r.chooseCluster(ctx, batches[0].version)
 	}
 	if err != nil {
@@ -64,7 +65,7 @@ func cellsOf(batches []batchPlan) []cellPlan {
 func (v *versionRun) run(ctx context.Context) (failure error) {
 	for left := v.batches; len(left) > 0 && ctx.Err() == nil; {
 		c, err := v.startCluster(ctx, v.spec)
-		var ready site
+		var ready app.Site
 		if err == nil {
 			ready, err = v.supplies.deliver(ctx, c, v.engine.Arch(), v.progress.Say)
 		}
@@ -83,12 +84,12 @@ func (v *versionRun) run(ctx context.Context) (failure error) {
 }
 
 // runWhileIntact returns the number of batches that it ran, which is at least one.
-func (v *versionRun) runWhileIntact(ctx context.Context, ready site, batches []batchPlan) int {
+func (v *versionRun) runWhileIntact(ctx context.Context, ready app.Site, batches []batchPlan) int {
 	for i, batch := range batches {
 		if i > 0 {
-			if err := ready.cluster.CheckIntact(ctx); err != nil {
+			if err := ready.Cluster.CheckIntact(ctx); err != nil {
 				if ctx.Err() == nil {
-					v.progress.Say(fmt.Sprintf("cluster %s: replacing it, as %v", ready.cluster.Name(), err))
+					v.progress.Say(fmt.Sprintf("cluster %s: replacing it, as %v", ready.Cluster.Name(), err))
 				}
 				return i
 			}
@@ -121,7 +122,8 @@ func (r runner) chooseCluster(ctx context.Context, version kubeversion.Version) 
 		return r.lent.Spec, nil
 	}
 	image, err := nodeimage.Choose(ctx, nodeimage.Request{
-		Version: version, Arch: r.engine.Arch(), Given: r.options.NodeImage, Repository: r.options.NodeRepository, Say: r.progress.Say,
+		Version: version, Arch: r.engine.Arch(), Say: r.progress.Say,
+		Given: r.options.NodeImage, Repository: r.options.NodeRepository,
 	})
 	return clusterSpec(r.cluster, version, image), err
 }
@@ -130,7 +132,8 @@ func (r runner) startCluster(ctx context.Context, spec cluster.Spec) (*cluster.C
 	if r.lent != nil && r.lent.Spec.Equal(spec) && r.lent.CheckIntact(ctx) == nil {
 		return r.lent, nil
 	}
-	return cluster.Start(ctx, spec, cluster.Options{Engine: r.engine, LogDir: r.logDir(spec.Version), Say: r.progress.Say})
+	options := cluster.Options{Engine: r.engine, LogDir: r.logDir(spec.Version), Say: r.progress.Say}
+	return cluster.Start(ctx, spec, options)
 }
 
 func (r runner) release(ctx context.Context, c *cluster.Cluster) error {
@@ -155,8 +158,8 @@ func (r runner) release(ctx context.Context, c *cluster.Cluster) error {
 
 func clusterSpec(shape suite.Cluster, version kubeversion.Version, image nodeimage.Image) cluster.Spec {
 	return cluster.Spec{
-		Version: version, Image: image, Workers: shape.Workers,
-		ProxyMode: shape.KubeProxy.Mode, MinSyncPeriod: shape.KubeProxy.MinSyncPeriod, FeatureGates: shape.FeatureGates,
+		Version: version, Image: image, Workers: shape.Workers, FeatureGates: shape.FeatureGates,
+		ProxyMode: shape.KubeProxy.Mode, MinSyncPeriod: shape.KubeProxy.MinSyncPeriod,
 	}
 }
 
@@ -176,7 +179,8 @@ func (r runner) recordUnmeasured(cell cellPlan, cause error) {
 	w, err := r.folder.create(cell, history.Header{CellID: cell.id, Start: time.Now().UTC()})
 	if err == nil {
 		if cause != nil {
-			w.Event(history.Event{Kind: history.Problem, Source: history.FromHarness, Detail: cell.scrub(cause.Error())})
+			detail := cell.app.Scrub(cause.Error())
+			w.Event(history.Event{Kind: history.Problem, Source: history.FromHarness, Detail: detail})
 		}
 		err = w.Close(history.End{Skipped: cell.unsupported})
 	}

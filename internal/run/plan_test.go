@@ -1,20 +1,32 @@
-package e2e
+package run
 
 import (
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"testing"
 
+	"kindsoak/internal/suite"
 	"kindsoak/results/history"
 )
+
+var builtIn = suite.Shelf{Files: os.DirFS("../../e2e"), Dir: "suites"}
+
+func planOf(options Options) (*Plan, error) {
+	s, err := builtIn.Open(options.Suite)
+	if err != nil {
+		return nil, err
+	}
+	return NewPlan(options, s, []string{"run", options.Suite})
+}
 
 func mustPlan(t *testing.T, options Options) *Plan {
 	t.Helper()
 	if options.Out == "" {
 		options.Out = filepath.Join(t.TempDir(), "run")
 	}
-	plan, err := NewPlan(options)
+	plan, err := planOf(options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -22,7 +34,7 @@ func mustPlan(t *testing.T, options Options) *Plan {
 }
 
 func TestShardsAreACompleteAndDisjointSplitThatKeepsNeighbours(t *testing.T) {
-	for _, name := range Suites() {
+	for _, name := range builtIn.Names() {
 		whole := mustPlan(t, Options{Suite: name})
 		for _, shards := range []int{1, 2, 3, 7, 20} {
 			var joined []batchPlan

@@ -1,4 +1,4 @@
-package e2e
+package run
 
 import (
 	"context"
@@ -11,18 +11,10 @@ import (
 	"kindsoak/internal/cluster"
 )
 
-// scrub hides the values of the cell's Secrets.
-func (c cellPlan) scrub(text string) string {
-	if c.App == nil {
-		return text
-	}
-	return c.App.Set.Scrub(text)
-}
-
 // exportLogs keeps the nodes' logs, which hold all that the applications printed, without their Secrets.
 func exportLogs(ctx context.Context, c *cluster.Cluster, dir string, cells []cellPlan) error {
 	_ = c.ExportLogs(ctx, dir) // What a broken node still gives is worth having.
-	cells = slices.DeleteFunc(slices.Clone(cells), func(cell cellPlan) bool { return cell.App == nil || !cell.App.Set.HasSecrets() })
+	cells = slices.DeleteFunc(slices.Clone(cells), func(cell cellPlan) bool { return !cell.app.HasSecrets() })
 	if len(cells) == 0 {
 		return nil
 	}
@@ -39,7 +31,7 @@ func exportLogs(ctx context.Context, c *cluster.Cluster, dir string, cells []cel
 		}
 		text := string(data)
 		for _, cell := range cells {
-			text = cell.scrub(text)
+			text = cell.app.Scrub(text)
 		}
 		return os.WriteFile(path, []byte(text), 0o644)
 	})

@@ -1,4 +1,4 @@
-package e2e
+package run
 
 import (
 	"crypto/rand"
@@ -40,7 +40,8 @@ func checkEmpty(dir string) error {
 	entries, err := os.ReadDir(dir)
 	switch {
 	case len(entries) > 0 && history.IsRun(dir):
-		return fmt.Errorf("%s holds a run, and %w: choose another folder, or finish that run with --resume", dir, ErrFolderTaken)
+		const holdsRun = "%s holds a run, and %w: choose another folder, or finish that run with --resume"
+		return fmt.Errorf(holdsRun, dir, ErrFolderTaken)
 	case len(entries) > 0:
 		return fmt.Errorf("%s is not empty, and %w: choose another folder", dir, ErrFolderTaken)
 	case errors.Is(err, fs.ErrNotExist):
@@ -90,7 +91,8 @@ func (f *folder) reserve() error {
 }
 
 func (f *folder) removeScratch() error {
-	return errors.Join(os.RemoveAll(filepath.Join(f.dir, reserveFile)), os.RemoveAll(filepath.Join(f.dir, companyDir)))
+	reserve, company := filepath.Join(f.dir, reserveFile), filepath.Join(f.dir, companyDir)
+	return errors.Join(os.RemoveAll(reserve), os.RemoveAll(company))
 }
 
 func (f *folder) create(cell cellPlan, header history.Header) (*history.Writer, error) {
@@ -114,6 +116,7 @@ func (f *folder) noteUnwritten(cell cellPlan, err error) {
 }
 
 func (f *folder) close() error {
-	f.run.Closed = !f.cutShort && len(f.run.Unwritten) == 0 // After a full disk, a history that is cut short is not damage.
+	// After a full disk, a history that is cut short is not damage.
+	f.run.Closed = !f.cutShort && len(f.run.Unwritten) == 0
 	return errors.Join(f.removeScratch(), history.WriteRun(f.dir, f.run), f.lock.Unlock())
 }

@@ -1,4 +1,4 @@
-package e2e
+package cell
 
 import (
 	"cmp"
@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"kindsoak/chaos"
+	"kindsoak/internal/rig"
 	"kindsoak/results/history"
 )
 
@@ -27,17 +27,17 @@ const (
 )
 
 // injectAll runs the control window and then the schedule.
-func (c *cell) injectAll(ctx context.Context) error {
-	if err := sleep(ctx, c.Faults.Control); err != nil {
+func (c *Cell) injectAll(ctx context.Context) error {
+	if err := rig.Sleep(ctx, c.Faults.Control); err != nil {
 		return err
 	}
 	began := time.Now()
-	schedule := chaos.Schedule{Seed: c.options.Seed, Mix: c.Faults.Mix, MinGap: c.Faults.Gap.Min, MaxGap: c.Faults.Gap.Max}
+	schedule := chaos.Schedule{Seed: c.Seed, Mix: c.Faults.Mix, MinGap: c.Faults.Gap.Min, MaxGap: c.Faults.Gap.Max}
 	for step := range schedule.Steps() {
 		settled, err := c.fault(ctx, step)
 		finished := c.faults.Load() >= int64(c.Faults.Count)
-		if c.options.Duration > 0 {
-			finished = time.Since(began) >= c.options.Duration
+		if c.Duration > 0 {
+			finished = time.Since(began) >= c.Duration
 		}
 		// A further fault on a workload that is still broken would measure this one again.
 		if err != nil || finished || !settled {
@@ -47,34 +47,30 @@ func (c *cell) injectAll(ctx context.Context) error {
 	return nil
 }
 
-func (c *cell) deadline() time.Duration { return cmp.Or(c.Faults.Deadline, c.Patience()) }
+func (c *Cell) deadline() time.Duration { return cmp.Or(c.Faults.Deadline, c.Patience) }
 
 // fault follows one fault to its end, and reports whether the workload is whole again.
-func (c *cell) fault(ctx context.Context, step chaos.Step) (bool, error) {
-	if err := sleep(ctx, step.Gap); err != nil {
+func (c *Cell) fault(ctx context.Context, step chaos.Step) (bool, error) {
+	if err := rig.Sleep(ctx, step.Gap); err != nil {
 		return false, err
-	}
-	var healthy *corev1.PodTemplateSpec
-	if step.Kind == history.Redeploy && c.Revision != nil {
-		healthy = &c.Spec.Objects(c.site.images).Deployment.Spec.Template
 	}
 	if err := c.inject(ctx, step); err != nil {
 		return false, fmt.Errorf("fault %d (%s) could not be injected: %w", c.faults.Load(), step.Kind, err)
 	}
 	settled, err := c.settle(ctx, c.deadline())
-	if err == nil && healthy != nil {
+	if err == nil && step.Kind == history.Redeploy && c.created.Healthy != nil {
 		c.note(history.Event{Kind: history.Restoring})
-		bounded, cancel := context.WithTimeout(ctx, c.Patience())
+		bounded, cancel := context.WithTimeout(ctx, c.Patience)
 		defer cancel()
-		if err = c.target.RollBack(bounded, *healthy); err == nil {
-			settled, err = c.settle(ctx, c.Patience())
+		if err = c.target().RollBack(bounded, *c.created.Healthy); err == nil {
+			settled, err = c.settle(ctx, c.Patience)
 		}
 	}
 	return settled, err
 }
 
-func (c *cell) inject(ctx context.Context, step chaos.Step) error {
-	uncordoned, err := c.turns.take(ctx, step.Kind, c.Spec.Replicas)
+func (c *Cell) inject(ctx context.Context, step chaos.Step) error {
+	uncordoned, err := c.Turns.take(ctx, chaos.TraitsOf(step.Kind), c.Replicas)
 	defer uncordoned()
 	if err != nil {
 		return err
@@ -83,7 +79,7 @@ func (c *cell) inject(ctx context.Context, step chaos.Step) error {
 	defer cancel()
 	c.faults.Add(1)
 	c.note(history.Event{Kind: history.FaultStart, Fault: step.Kind})
-	target := c.target
+	target := c.target()
 	target.Note = func(event history.Event) {
 		if c.note(event); event.Kind == history.Uncordoned {
 			uncordoned()
@@ -93,7 +89,7 @@ func (c *cell) inject(ctx context.Context, step chaos.Step) error {
 	case errors.Is(err, chaos.ErrDrainExpired):
 		c.note(history.Event{Kind: history.DrainExpired})
 	case errors.Is(err, chaos.ErrStillCordoned):
-		c.leftCordoned.Store(true)
+		c.Turns.leftCordoned.Store(true)
 		return err
 	case err != nil:
 		return err
@@ -104,10 +100,10 @@ func (c *cell) inject(ctx context.Context, step chaos.Step) error {
 }
 
 // settle waits for the pods, and then for the traffic.
-func (c *cell) settle(ctx context.Context, deadline time.Duration) (bool, error) {
+func (c *Cell) settle(ctx context.Context, deadline time.Duration) (bool, error) {
 	bounded, cancel := context.WithTimeout(ctx, deadline)
 	defer cancel()
-	err := c.target.AwaitSettled(bounded)
+	err := c.target().AwaitSettled(bounded)
 	if errors.Is(err, chaos.ErrUnsettled) {
 		c.note(history.Event{Kind: history.SettleExpired, Detail: err.Error()})
 		return false, c.awaitQuiet(ctx)
@@ -116,7 +112,7 @@ func (c *cell) settle(ctx context.Context, deadline time.Duration) (bool, error)
 		return false, fmt.Errorf("following fault %d: %w", c.faults.Load(), err)
 	}
 	// A process can outlive its pod's object.
-	err = wait.PollUntilContextTimeout(ctx, localPoll, c.Patience(), true, func(context.Context) (bool, error) { return c.watch.Lingering() == "", nil })
+	err = wait.PollUntilContextTimeout(ctx, localPoll, c.Patience, true, func(context.Context) (bool, error) { return c.watch.Lingering() == "", nil })
 	if err != nil {
 		return false, fmt.Errorf("the runtime never reported the exit of pod %s: %w", c.watch.Lingering(), err)
 	}
@@ -125,8 +121,8 @@ func (c *cell) settle(ctx context.Context, deadline time.Duration) (bool, error)
 }
 
 // awaitQuiet waits until the route has caught up and requests succeed, so that no failure spills into the next fault.
-func (c *cell) awaitQuiet(ctx context.Context) error {
-	lag, settled := history.MicrosOf(c.routeLag()), c.observer.Clock.Now()
+func (c *Cell) awaitQuiet(ctx context.Context) error {
+	lag, settled := history.MicrosOf(c.routeLag()), c.clock.Now()
 	// Errors that never stop are a result, so the time-out is not an error.
 	_ = wait.PollUntilContextTimeout(ctx, localPoll, c.routeLag()+c.Load.Timeout+quietPatience, true, func(context.Context) (bool, error) {
 		complete, lastFailure := c.traffic.progress()

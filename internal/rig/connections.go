@@ -1,7 +1,6 @@
-package observe
+package rig
 
 import (
-	"net/netip"
 	"sync"
 	"time"
 
@@ -13,7 +12,7 @@ const keepUnused = load.IdleLimit + load.MaxTimeout + 10*time.Second
 
 // Connections holds what is known of each connection, and forgets those that nobody has asked about
 // for so long that they must have been closed. Its zero value is ready, and it is safe for concurrent use.
-type Connections[K ends | netip.AddrPort, V comparable] struct {
+type Connections[K, V comparable] struct {
 	mu            sync.Mutex
 	recent, older map[K]V
 	turned        time.Time

@@ -1,4 +1,4 @@
-package e2e
+package run
 
 import (
 	"context"
@@ -42,14 +42,7 @@ func (p *Plan) digest() string {
 			s.Trial.Load.Headers, s.Trial.Load.TargetsFile = nil, ""
 			encoded, _ := json.Marshal(s) // It holds nothing that can fail to encode.
 			parts = append(parts, cell.id.String(), string(encoded))
-			if cell.App != nil {
-				parts = append(parts, cell.App.String())
-				for _, object := range cell.App.Set.Objects {
-					if object.Kind != "Secret" {
-						parts = append(parts, string(object.JSON()))
-					}
-				}
-			}
+			parts = append(parts, cell.app.Contents()...)
 		}
 	}
 	return cache.Key(parts...)
@@ -61,12 +54,15 @@ func (p *Plan) checkResumable() error {
 	if err != nil {
 		return err
 	}
-	flagsOf := func(replay []string) []string { return replay[max(0, slices.Index(replay, "--seed")):] }
+	flags := began.Replay[max(0, slices.Index(began.Replay, "--seed")):]
+	sameShard := began.Shard == o.Shard && began.Shards == o.Shards
 	switch {
-	case began.Suite != o.suiteName() || began.Shard != o.Shard || began.Shards != o.Shards || !slices.Equal(flagsOf(began.Replay), flagsOf(p.replay())):
-		return fmt.Errorf("%s cannot be resumed with other arguments: it began as `%s`", o.Out, strings.Join(began.Replay, " "))
+	case began.Suite != o.suiteName() || !sameShard || !slices.Equal(flags, o.flags()):
+		command := strings.Join(began.Replay, " ")
+		return fmt.Errorf("%s cannot be resumed with other arguments: it began as `%s`", o.Out, command)
 	case began.Settings != p.digest():
-		return fmt.Errorf("%s cannot be resumed: its suite or manifests have changed since it began, or kindsoak has", o.Out)
+		const changed = "%s cannot be resumed: its suite or manifests have changed since it began, or kindsoak has"
+		return fmt.Errorf(changed, o.Out)
 	}
 	return nil
 }
@@ -90,8 +86,10 @@ func (r runner) takeStock(ctx context.Context) error {
 			if cell.finished = readErr == nil && (end.Planned != nil || end.Skipped != ""); cell.finished {
 				continue
 			}
-			if left++; !errors.Is(readErr, fs.ErrNotExist) {
-				err = errors.Join(err, os.MkdirAll(aside, 0o755), os.Rename(path, filepath.Join(aside, filepath.Base(path))))
+			left++
+			if !errors.Is(readErr, fs.ErrNotExist) {
+				moved := filepath.Join(aside, filepath.Base(path))
+				err = errors.Join(err, os.MkdirAll(aside, 0o755), os.Rename(path, moved))
 			}
 		}
 	}

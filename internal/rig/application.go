@@ -1,0 +1,33 @@
+package rig
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kindsoak/chaos"
+)
+
+// Application is what is under test, ready to be put on one cluster.
+type Application interface {
+	// Subject tells what to watch, given the namespace that the cell was given for its own.
+	Subject(namespace string) Subject
+	// StartPatience is how long it may take to be whole for the first time.
+	StartPatience() time.Duration
+	// Create makes its objects. adapt changes the Service that load goes to, before that is created.
+	Create(ctx context.Context, namespace string, adapt func(*corev1.Service)) (Created, error)
+	// Stuck returns an error if waiting will not get it to run.
+	Stuck(ctx context.Context) error
+	// Explain adds to cause what the application says of why it does not run.
+	Explain(ctx context.Context, cause error) error
+}
+
+// Created is an application whose objects exist.
+type Created struct {
+	// Service is as the API server stored it. Load goes to its first port.
+	Service *corev1.Service
+	Target  chaos.Target
+	// Healthy is what to roll back to after each redeploy, if that rolls out another revision.
+	Healthy *corev1.PodTemplateSpec
+}

@@ -1,0 +1,91 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"kindsoak/internal/app"
+	"kindsoak/internal/observe"
+	"kindsoak/internal/run/cell"
+)
+
+// runBatch measures the cells that share a cluster at one time.
+func (r runner) runBatch(ctx context.Context, site app.Site, batch batchPlan) {
+	plans := batch.runnable()
+	observer, err := readyFor(ctx, site, plans)
+	if err != nil {
+		r.giveUp(ctx, plans, err)
+		return
+	}
+	defer observer.Stop()
+
+	var names []string
+	var cells []*cell.Cell
+	var running sync.WaitGroup
+	turns := cell.NewTurns(r.cluster.FaultSpacing, len(plans))
+	for _, plan := range plans {
+		header := r.header(plan, len(plans), site)
+		header.Start = observer.Clock().Start.UTC()
+		writer, err := r.folder.create(plan, header)
+		if err != nil {
+			r.folder.noteUnwritten(plan, err)
+			turns.Withdraw()
+			continue
+		}
+		c := cell.New(r.cellPlan(plan), cell.Parts{
+			Cluster: site.Cluster.Rig(), Observer: observer, App: plan.app.On(site), Route: plan.route,
+			Images: site.Images, Turns: turns, History: writer, Scrub: plan.app.Scrub, Say: r.sayFor(plan),
+		})
+		names, cells = append(names, plan.Name), append(cells, c)
+		running.Go(func() { r.folder.noteUnwritten(plan, c.Run(ctx)) })
+	}
+	r.progress.Say(fmt.Sprintf("%s: measuring %s", batch.version, strings.Join(names, ", ")))
+	for _, plan := range plans {
+		for _, note := range plan.Notes {
+			r.progress.Say(plan.app.Scrub(note))
+		}
+	}
+	hide := r.progress.Show(func() string {
+		var states []string
+		for _, c := range cells {
+			states = append(states, c.Status())
+		}
+		return strings.Join(states, " | ")
+	})
+	defer hide()
+	running.Wait()
+}
+
+// readyFor clears the cluster, fits it to the cells, and begins to observe it.
+func readyFor(ctx context.Context, site app.Site, plans []cellPlan) (*observe.Observer, error) {
+	var timeout time.Duration
+	var nodePorts bool
+	for _, plan := range plans {
+		timeout, nodePorts = max(timeout, plan.Load.Timeout), nodePorts || plan.route.Facts().NodePorts
+	}
+	c := site.Cluster
+	if err := cmp.Or(c.Clear(ctx), c.ShareCPU(ctx, len(plans)), c.ShortenConnectionTracking(ctx, timeout)); err != nil {
+		return nil, err
+	}
+	return observe.Start(ctx, c, nodePorts)
+}
+
+// sayFor keeps quiet about a cell that is only company.
+func (r runner) sayFor(plan cellPlan) func(string) {
+	if plan.finished {
+		return func(string) {}
+	}
+	return r.progress.Say
+}
+
+func (r runner) cellPlan(plan cellPlan) cell.Plan {
+	return cell.Plan{
+		ID: plan.id, Seed: r.options.Seed, Load: plan.Load, Faults: plan.Faults, Duration: r.options.Duration,
+		Replicas: plan.Spec.Replicas, Patience: plan.app.Patience(),
+		WarmUp: plan.Spec.WarmUp.BeforeListen + plan.Spec.WarmUp.AfterListen,
+	}
+}

@@ -1,0 +1,136 @@
+package cell_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"path"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"kindsoak/chaos"
+	"kindsoak/internal/agent/load"
+	"kindsoak/internal/rig"
+	"kindsoak/results/history"
+)
+
+// fake stands in for a cluster, its observer and an application of one pod. Load is real, and goes to loopback.
+type fake struct {
+	// onDelete is told of each deletion, and returns the API's status.
+	onDelete func(f *fake) int
+	// unready keeps the pod from being ready, and failing has it answer with errors.
+	unready, failing atomic.Bool
+	deletions        atomic.Int64
+	// lose is how the observer tells the cell that it has lost sight.
+	lose func(error)
+
+	clock   rig.Clock
+	client  kubernetes.Interface
+	address netip.AddrPort
+}
+
+func (f *fake) start(t *testing.T) {
+	api := httptest.NewServer(http.HandlerFunc(f.serveAPI))
+	pod := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if f.failing.Load() {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	}))
+	t.Cleanup(api.Close)
+	t.Cleanup(pod.Close)
+	now := time.Now()
+	f.clock, f.address = rig.Clock{Start: now, Local: now}, netip.MustParseAddrPort(pod.Listener.Addr().String())
+	f.client = kubernetes.NewForConfigOrDie(&rest.Config{Host: api.URL, QPS: -1})
+}
+
+func (f *fake) serveAPI(w http.ResponseWriter, r *http.Request) {
+	const (
+		pods = `{"items":[{"metadata":{"name":"pod"},"spec":{"nodeName":"worker"},
+			"status":{"phase":"Running","conditions":[{"type":"Ready","status":%q}]}}]}`
+		deployment = `{"apiVersion":"apps/v1","kind":"Deployment","spec":{"replicas":1},
+			"status":{"replicas":1,"updatedReplicas":1,"availableReplicas":1}}`
+	)
+	w.Header().Set("Content-Type", "application/json")
+	switch name := path.Base(r.URL.Path); {
+	case r.URL.Query().Has("watch"):
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
+	case r.Method == http.MethodDelete:
+		f.deletions.Add(1)
+		w.WriteHeader(f.onDelete(f))
+	case name == "pod":
+		w.WriteHeader(http.StatusNotFound)
+	case name == "pods" && f.unready.Load():
+		_, _ = fmt.Fprintf(w, pods, "False")
+	case name == "pods":
+		_, _ = fmt.Fprintf(w, pods, "True")
+	case name == "app":
+		_, _ = io.WriteString(w, deployment)
+	default:
+		_, _ = io.WriteString(w, "{}")
+	}
+}
+
+// fakeCluster is the fake as a rig.Cluster.
+type fakeCluster struct{ *fake }
+
+func (f fakeCluster) API() kubernetes.Interface                  { return f.client }
+func (fakeCluster) ControlPlane() rig.Node                       { return rig.Node{Name: "control-plane"} }
+func (fakeCluster) Workers() []rig.Node                          { return []rig.Node{{Name: "worker"}} }
+func (fakeCluster) NewNamespace(context.Context) (string, error) { return "cell", nil }
+func (fakeCluster) CheckHelpers(context.Context, string) error   { return nil }
+func (fakeCluster) CheckIntact(context.Context) error            { return nil }
+
+func (fakeCluster) RunHelper(context.Context, rig.Helper) (*corev1.Pod, error) {
+	return &corev1.Pod{Status: corev1.PodStatus{PodIP: "127.0.0.1"}}, nil
+}
+
+func (fakeCluster) Exec(ctx context.Context, _ *corev1.Pod, in io.Reader, out, _ io.Writer, _ ...string) error {
+	return load.Serve(ctx, in, out)
+}
+
+// fakeObserver is the fake as a rig.Observer and its rig.Watch.
+type fakeObserver struct{ *fake }
+
+func (f fakeObserver) Clock() rig.Clock                                     { return f.clock }
+func (fakeObserver) FollowLog(*corev1.Pod, string, func(time.Time, string)) {}
+func (fakeObserver) Named(name string) string                               { return name }
+func (fakeObserver) Record(time.Time, history.Event)                        {}
+func (fakeObserver) LastChange() history.Micros                             { return 0 }
+func (fakeObserver) Lingering() string                                      { return "" }
+
+func (fakeObserver) PodBehind(_, _ netip.AddrPort, _ time.Time) (string, bool) { return "pod", true }
+
+func (f fakeObserver) Watch(
+	_ context.Context, _ rig.Subject, record func(history.Event), fail func(error),
+) (rig.Watch, error) {
+	record(history.Event{Kind: history.PodCreated, Source: history.FromAPI, Pod: "pod"})
+	f.lose = fail
+	return f, nil
+}
+
+// fakeApp is the fake as a rig.Application.
+type fakeApp struct{ *fake }
+
+func (fakeApp) Subject(namespace string) rig.Subject         { return rig.Subject{Namespace: namespace} }
+func (fakeApp) StartPatience() time.Duration                 { return 2 * time.Second }
+func (fakeApp) Stuck(context.Context) error                  { return nil }
+func (fakeApp) Explain(_ context.Context, cause error) error { return cause }
+
+func (f fakeApp) Create(_ context.Context, namespace string, _ func(*corev1.Service)) (rig.Created, error) {
+	port := corev1.ServicePort{Port: int32(f.address.Port())}
+	return rig.Created{
+		Service: &corev1.Service{Spec: corev1.ServiceSpec{ClusterIP: "127.0.0.1", Ports: []corev1.ServicePort{port}}},
+		Target: chaos.Target{
+			Client: f.client, Controller: chaos.Deployment, Namespace: namespace, Name: "app", Selector: "app=app",
+		},
+	}, nil
+}

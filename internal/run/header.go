@@ -1,0 +1,51 @@
+package run
+
+import (
+	"fmt"
+
+	"kindsoak/internal/app"
+	"kindsoak/internal/base/cache"
+	"kindsoak/results/history"
+)
+
+func (r runner) header(plan cellPlan, sharing int, site app.Site) history.Header {
+	route, proxy := plan.route.Facts(), r.cluster.KubeProxy
+	drainGrace := "pod"
+	if plan.Faults.DrainGrace != nil {
+		drainGrace = plan.Faults.DrainGrace.String()
+	}
+	return history.Header{
+		CellID: plan.id, Expect: plan.Expect.On(site.Cluster.Spec.Version), NotTested: plan.NotTested,
+		Streams: history.Modes(), Traits: route.Traits, RouteLag: history.MicrosOf(route.Lag),
+		Conditions: history.Conditions{
+			Rate:          plan.Load.Rate,
+			Method:        plan.Load.Method,
+			Path:          plan.app.Scrub(plan.Load.Path),
+			Timeout:       plan.Load.Timeout.String(),
+			Body:          bodyDigest(plan.Load.Body),
+			Protocol:      string(plan.Load.Protocol),
+			ProxyMode:     proxy.Mode,
+			MinSyncPeriod: proxy.MinSyncPeriod.String(),
+			FeatureGates:  r.cluster.Gates(),
+			RouteSettings: route.Settings,
+			Workers:       r.cluster.Workers,
+			Replicas:      plan.Spec.Replicas,
+			CellsSharing:  sharing,
+			FaultMix:      plan.Faults.Mix.String(),
+			FaultGap:      fmt.Sprintf("%s-%s", plan.Faults.Gap.Min, plan.Faults.Gap.Max),
+			FaultSpacing:  r.cluster.FaultSpacing.String(),
+			DrainGrace:    drainGrace,
+			CPUs:          r.engine.CPUs,
+			CrowdedBy:     r.crowdedBy,
+			NodeImage:     string(site.Cluster.Spec.Image.Origin),
+		},
+	}
+}
+
+// bodyDigest stands for a body, which may be large or hold a credential.
+func bodyDigest(body string) string {
+	if body == "" {
+		return "none"
+	}
+	return cache.Key(body)
+}

@@ -1,0 +1,76 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"kindsoak/internal/base/kubeversion"
+	"kindsoak/internal/base/progress"
+	"kindsoak/internal/cluster"
+	"kindsoak/internal/cluster/engine"
+	"kindsoak/internal/cluster/nodeimage"
+	"kindsoak/internal/suite"
+	"kindsoak/workloads"
+)
+
+// Loan is a cluster that runs may use, and that someone else deletes.
+type Loan struct {
+	*cluster.Cluster
+	arch string
+}
+
+// NewLoan starts a cluster of the default shape.
+func NewLoan(ctx context.Context, version string, out io.Writer) (*Loan, error) {
+	parsed, err := kubeversion.Parse(version)
+	if err != nil {
+		return nil, err
+	}
+	info, err := engine.Ask(ctx)
+	if err != nil {
+		return nil, err
+	}
+	printer := progress.New(out)
+	defer printer.Close()
+	image, err := nodeimage.Choose(ctx, nodeimage.Request{Version: parsed, Arch: info.Arch(), Say: printer.Say})
+	if err != nil {
+		return nil, err
+	}
+	spec := clusterSpec(suite.DefaultCluster(), parsed, image)
+	c, err := cluster.Start(ctx, spec, cluster.Options{Engine: info, Say: printer.Say})
+	if err != nil {
+		return nil, err
+	}
+	return &Loan{c, info.Arch()}, nil
+}
+
+// LoadImages gives the cluster the images that built-in workloads run.
+func (l *Loan) LoadImages(ctx context.Context, specs []workloads.Spec, out io.Writer) (workloads.Images, error) {
+	printer := progress.New(out)
+	defer printer.Close()
+	needed, err := needs{specs: specs}.gather(ctx, l.arch, printer.Say)
+	if err != nil {
+		return workloads.Images{}, err
+	}
+	site, err := needed.deliver(ctx, l.Cluster, l.arch, printer.Say)
+	return site.Images, err
+}
+
+// Lend starts the cluster of the plan's first cell, for as long as use runs.
+func (p *Plan) Lend(ctx context.Context, use func(*Loan) error) error {
+	r, err := p.newRunner(ctx)
+	if err != nil {
+		return err
+	}
+	defer r.progress.Close()
+	spec, err := r.chooseCluster(ctx, p.batches[0].version)
+	if err != nil {
+		return err
+	}
+	c, err := r.startCluster(ctx, spec)
+	if err != nil {
+		return err
+	}
+	err = use(&Loan{c, r.engine.Arch()})
+	return errors.Join(err, r.release(ctx, c))
+}

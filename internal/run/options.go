@@ -1,0 +1,87 @@
+// Package run turns a suite into a plan, and takes its cells through clusters. Only it knows the order of a run.
+package run
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"kindsoak/internal/run/cell"
+	"kindsoak/internal/suite"
+)
+
+// maxSeed is the largest number that every reader of JSON keeps exact.
+const maxSeed = 1<<53 - 1
+
+// Options are e2e.Options, which documents them.
+type Options struct {
+	Suite          string
+	Kubernetes     []string
+	Workloads      []string
+	Seed           uint64
+	Faults         int
+	Duration       time.Duration
+	Shard, Shards  int
+	Out            string
+	Resume         bool
+	Gate           []string
+	Parallel       int
+	NodeImage      string
+	NodeRepository string
+	Keep           bool
+	Progress       io.Writer
+}
+
+// suiteName leaves out the folder, so that a baseline fits its suite from anywhere.
+func (o Options) suiteName() string {
+	return strings.TrimSuffix(filepath.Base(o.Suite), filepath.Ext(o.Suite))
+}
+
+func (o Options) check() error {
+	switch {
+	case o.Faults < 0 || o.Faults > suite.MaxFaults:
+		return fmt.Errorf("the number of faults must be from 1 to %d", suite.MaxFaults)
+	case o.Duration < 0 || o.Duration > cell.MaxDuration:
+		return fmt.Errorf("the duration must be positive, and at most %s", cell.MaxDuration)
+	case o.Faults > 0 && o.Duration > 0:
+		return errors.New("give a number of faults or a duration, not both")
+	case o.Seed > maxSeed:
+		return fmt.Errorf("the seed must be at most %d", uint64(maxSeed))
+	case o.Shard < min(1, o.Shards) || o.Shard > o.Shards || o.Shards < 0 || o.Shards > maxCells:
+		const noShard = "there is no shard %d/%d: they count from 1, and there are at most %d"
+		return fmt.Errorf(noShard, o.Shard, o.Shards, maxCells)
+	case o.Parallel < 0:
+		return errors.New("the number of versions that run at once cannot be negative")
+	case o.Out == "":
+		return errors.New("a run needs a folder to write to")
+	case o.Resume:
+		return nil
+	}
+	return checkEmpty(o.Out)
+}
+
+func (o Options) omits(w suite.Workload) bool {
+	return len(o.Workloads) > 0 && !slices.Contains(o.Workloads, w.Name) && !slices.Contains(o.Workloads, w.Family)
+}
+
+// flags returns the arguments that repeat all shards of the run.
+func (o Options) flags() []string {
+	args := []string{"--seed", strconv.FormatUint(o.Seed, 10)}
+	add := func(set bool, flag, value string) {
+		if set {
+			args = append(args, flag, value)
+		}
+	}
+	add(len(o.Kubernetes) > 0, "--k8s", strings.Join(o.Kubernetes, ","))
+	add(len(o.Workloads) > 0, "--workload", strings.Join(o.Workloads, ","))
+	add(o.Faults > 0, "--faults", strconv.Itoa(o.Faults))
+	add(o.Duration > 0, "--duration", o.Duration.String())
+	add(o.NodeImage != "", "--node-image", o.NodeImage)
+	add(o.NodeRepository != "", "--node-repository", o.NodeRepository)
+	return args
+}

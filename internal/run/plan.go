@@ -1,0 +1,195 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kindsoak/internal/app"
+	"kindsoak/internal/base/kubeversion"
+	"kindsoak/internal/route"
+	"kindsoak/internal/suite"
+	"kindsoak/results/history"
+)
+
+const maxCells = 1000
+
+// Plan is a run whose input has been checked.
+type Plan struct {
+	options Options
+	cluster suite.Cluster
+	batches []batchPlan
+	// command is the arguments that name what is run.
+	command []string
+}
+
+// batchPlan is the cells that share a cluster at one time.
+type batchPlan struct {
+	version kubeversion.Version
+	cells   []cellPlan
+}
+
+type cellPlan struct {
+	suite.Workload
+	id    history.CellID
+	app   app.Application
+	route route.Route
+	// unsupported is why the version cannot run the cell, or "".
+	unsupported string
+	// finished is set if an earlier part of the run measured it. It may run again, as its neighbours' company.
+	finished bool
+}
+
+// NewPlan checks the options. It starts nothing, and each of its errors is one of input.
+func NewPlan(options Options, s suite.Suite, command []string) (*Plan, error) {
+	s.Workloads = slices.Clone(s.Workloads)
+	if err := cmp.Or(options.check(), options.apply(s.Workloads)); err != nil {
+		return nil, err
+	}
+	p := &Plan{options: options, cluster: s.Cluster, command: command}
+	p.divide(s.Workloads)
+	if cells := len(p.Cells()); cells > maxCells {
+		const tooMany = "%s: versions × workloads × routes come to %d cells, and a run may have at most %d"
+		return nil, fmt.Errorf(tooMany, options.Suite, cells, maxCells)
+	}
+	if options.Shards > 0 {
+		// Whole batches, so that a cell has the same neighbours as in an undivided run.
+		from := len(p.batches) * (options.Shard - 1) / options.Shards
+		to := len(p.batches) * options.Shard / options.Shards
+		p.batches = p.batches[from:to]
+	}
+	if options.Resume {
+		if err := p.checkResumable(); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+// apply lays the options over the workloads.
+func (o Options) apply(all []suite.Workload) error {
+	var versions []kubeversion.Version
+	for _, text := range o.Kubernetes {
+		version, err := kubeversion.Parse(text)
+		if err != nil {
+			return err
+		}
+		versions = append(versions, version)
+	}
+	var names, known []string
+	for i := range all {
+		w := &all[i]
+		names, known = append(names, w.Name), append(known, w.Name, w.Family)
+		if len(versions) > 0 {
+			w.Kubernetes = versions
+		}
+		w.Faults.Count = cmp.Or(o.Faults, w.Faults.Count)
+		if !o.omits(*w) {
+			newest := slices.MaxFunc(w.Kubernetes, kubeversion.Version.Compare)
+			if err := app.Of(*w).Check(newest.Minor); err != nil {
+				return err
+			}
+		}
+	}
+	for _, name := range o.Workloads {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("%s has no workload %q (it has %s)", o.Suite, name, strings.Join(names, ", "))
+		}
+	}
+	return nil
+}
+
+// divide depends on the suite alone, and never on the machine's load: neighbours widen each other's loss windows.
+func (p *Plan) divide(workloads []suite.Workload) {
+	var versions []kubeversion.Version
+	for _, w := range workloads {
+		versions = append(versions, w.Kubernetes...)
+	}
+	slices.SortFunc(versions, kubeversion.Version.Compare)
+	for _, version := range slices.Compact(versions) {
+		var cells []cellPlan
+		for _, w := range workloads {
+			if slices.Contains(w.Kubernetes, version) {
+				cells = append(cells, p.cellsOf(w, version)...)
+			}
+		}
+		for _, batch := range group(cells, p.cluster.CellsAtOnce) {
+			// Choosing workloads must not bring together those that the suite keeps apart.
+			batch = slices.DeleteFunc(batch, func(c cellPlan) bool { return p.options.omits(c.Workload) })
+			if len(batch) > 0 {
+				p.batches = append(p.batches, batchPlan{version, batch})
+			}
+		}
+	}
+}
+
+func (p *Plan) cellsOf(w suite.Workload, version kubeversion.Version) []cellPlan {
+	var cells []cellPlan
+	for _, name := range w.Routes {
+		cells = append(cells, cellPlan{
+			Workload:    w,
+			id:          history.CellID{Kubernetes: version.String(), Workload: w.Name, Route: name},
+			app:         app.Of(w),
+			route:       w.Proxies.Route(name, p.cluster.KubeProxy.MinSyncPeriod),
+			unsupported: p.unsupported(w, version),
+		})
+	}
+	return cells
+}
+
+func group(cells []cellPlan, size int) [][]cellPlan {
+	var groups [][]cellPlan
+	for i, cell := range cells {
+		last := len(groups) - 1
+		if i == 0 || len(groups[last]) == size || cell.app.Alone() || cells[i-1].app.Alone() {
+			groups = append(groups, []cellPlan{cell})
+		} else {
+			groups[last] = append(groups[last], cell)
+		}
+	}
+	return groups
+}
+
+func (p *Plan) unsupported(w suite.Workload, version kubeversion.Version) string {
+	reason := cmp.Or(p.cluster.Unsupported(version), w.Spec.Unsupported(version.Minor, p.cluster.FeatureGates))
+	if reason == "" && w.Revision != nil {
+		return w.Revision.Unsupported(version.Minor, p.cluster.FeatureGates)
+	}
+	return reason
+}
+
+// runnable returns the cells that the version supports, unless all of those are finished.
+func (b batchPlan) runnable() []cellPlan {
+	cells := slices.DeleteFunc(slices.Clone(b.cells), func(cell cellPlan) bool { return cell.unsupported != "" })
+	if !slices.ContainsFunc(cells, func(cell cellPlan) bool { return !cell.finished }) {
+		return nil
+	}
+	return cells
+}
+
+// byVersion returns the batches of each version.
+func (p *Plan) byVersion() [][]batchPlan {
+	var versions [][]batchPlan
+	for i, batch := range p.batches {
+		if i == 0 || batch.version != p.batches[i-1].version {
+			versions = append(versions, nil)
+		}
+		versions[len(versions)-1] = append(versions[len(versions)-1], batch)
+	}
+	return versions
+}
+
+// Cells returns the run's cells, in the order in which they run.
+func (p *Plan) Cells() []history.CellID {
+	var ids []history.CellID
+	for _, batch := range p.batches {
+		for _, cell := range batch.cells {
+			ids = append(ids, cell.id)
+		}
+	}
+	return ids
+}
+
+// replay returns the arguments of the command that repeats all shards of the run.
+func (p *Plan) replay() []string { return slices.Concat(p.command, p.options.flags()) }

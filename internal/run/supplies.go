@@ -1,0 +1,97 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	"kindsoak/internal/app"
+	"kindsoak/internal/app/deploy"
+	"kindsoak/internal/cluster"
+	"kindsoak/internal/cluster/bundle"
+	"kindsoak/internal/cluster/podimage"
+	"kindsoak/workloads"
+)
+
+// needs are the reasons for which a cluster must be given images.
+type needs struct {
+	apps    []app.Application
+	specs   []workloads.Spec
+	proxied bool
+}
+
+func needsOf(cells []cellPlan) needs {
+	var n needs
+	for _, c := range cells {
+		n.apps, n.specs = append(n.apps, c.app), append(n.specs, c.app.Specs()...)
+		n.proxied = n.proxied || c.route.Facts().HAProxy
+	}
+	return n
+}
+
+func (n needs) runs(software workloads.App) bool {
+	return slices.ContainsFunc(n.specs, func(s workloads.Spec) bool { return s.App == software })
+}
+
+func (n needs) haproxy() bool {
+	hasSidecar := func(s workloads.Spec) bool { return s.Sidecar.Type != workloads.NoSidecar }
+	return n.proxied || slices.ContainsFunc(n.specs, hasSidecar)
+}
+
+// supplies is all that must be fetched or built before a cluster can be given its images.
+type supplies struct {
+	// site has no cluster yet.
+	site     app.Site
+	agent    string
+	archives []podimage.Archive
+}
+
+func (n needs) gather(ctx context.Context, arch string, say func(string)) (s supplies, err error) {
+	for _, a := range n.apps {
+		local, pulls, err := a.LocalImages(ctx)
+		if err != nil {
+			return s, err
+		}
+		s.site.Local, s.site.Pulls = append(s.site.Local, local...), s.site.Pulls || pulls
+	}
+	slices.Sort(s.site.Local)
+	s.site.Local = slices.Compact(s.site.Local)
+	if s.agent, err = bundle.Agent(ctx, arch); err != nil {
+		return s, err
+	}
+	for _, image := range []struct {
+		software podimage.Software
+		ref      *string
+		needed   bool
+	}{
+		{podimage.HAProxy, &s.site.Images.HAProxy, n.haproxy()},
+		{podimage.Httpd, &s.site.Images.Httpd, n.runs(workloads.Httpd)},
+		{podimage.Etcd, &s.site.Images.Etcd, n.runs(workloads.Etcd)},
+	} {
+		if !image.needed {
+			continue
+		}
+		archive, err := image.software.Fetch(ctx, arch, say)
+		if err != nil {
+			return s, err
+		}
+		*image.ref, s.archives = archive.Ref, append(s.archives, archive)
+	}
+	return s, nil
+}
+
+func (s supplies) deliver(ctx context.Context, c *cluster.Cluster, arch string, say func(string)) (app.Site, error) {
+	for _, archive := range s.archives {
+		if err := archive.Load(ctx, c); err != nil {
+			return app.Site{}, err
+		}
+	}
+	for _, ref := range s.site.Local {
+		say("loading " + ref + " from the local engine")
+		if err := deploy.LoadImage(ctx, c, ref); err != nil {
+			return app.Site{}, err
+		}
+	}
+	target, err := podimage.LoadTarget(ctx, c, arch, s.agent)
+	s.site.Cluster, s.site.Images.Target = c, target
+	return s.site, err
+}
