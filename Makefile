@@ -8,7 +8,7 @@ export BASELINE
 # The benchmarks to run, as for `go test -bench`. Soak takes 45 minutes, or DURATION.
 BENCH ?= Generator|Histories|ClusterStart|FirstRequest|Faults
 
-.PHONY: soak bench release compare test unit browser-test lint build engine nightly nightly-jobs nightly-job nightly-report nightly-record
+.PHONY: soak bench release compare test unit browser-test lint api compat commands build engine nightly nightly-jobs nightly-job nightly-report nightly-record
 # Compiling beside a measurement would spoil it.
 .NOTPARALLEL:
 
@@ -46,10 +46,20 @@ bin/kind bin/vegeta: go.mod
 release:
 	hack/release.sh
 
-lint:
+lint: api
 	go vet -tags browser ./...
 	hack/tool.sh golangci-lint 2.12.2 run ./...
 	hack/tool.sh actionlint 1.7.12 .github/workflows/nightly.yml
+
+api:
+	hack/apidiff.sh
+
+# `unit` includes compat, and `test` includes commands.
+compat:
+	go test ./compat
+
+commands: engine
+	go test -count=1 -timeout 30m -v ./e2e/commands
 
 build:
 	go build -o bin/kindsoak ./cmd/kindsoak
