@@ -1,0 +1,108 @@
+// Package commands runs `check` and `tune` on a real cluster, as a user does: from an empty folder, with a built
+// kindsoak.
+package commands
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"kindsoak/internal/search/tune"
+	"kindsoak/results"
+)
+
+// patience allows for a node image being built. Whatever takes longer has hung.
+const patience = 12 * time.Minute
+
+func TestCheckThenTune(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs a cluster")
+	}
+	binary := filepath.Join(t.TempDir(), "kindsoak")
+	must(t, logged(t, exec.Command("go", "build", "-o", binary, "../../cmd/kindsoak")).Run())
+	must(t, logged(t, exec.Command("../../examples/images.sh", "nginx")).Run())
+	manifests, err := filepath.Abs("../../examples/nginx/broken.yaml")
+	must(t, err)
+
+	// With a cache of its own, the test neither reuses nor deletes a cluster that someone else kept.
+	t.Setenv("KINDSOAK_CACHE", t.TempDir())
+	t.Chdir(t.TempDir())
+	t.Cleanup(func() { must(t, logged(t, exec.Command(binary, "clean", "--kept")).Run()) })
+
+	run := func(t *testing.T, command string, wantExit int) (report []byte, progress string) {
+		t.Helper()
+		ctx, cancel := context.WithDeadline(t.Context(), deadline(t))
+		defer cancel()
+		cmd := exec.CommandContext(ctx, binary, command, "-f", manifests, "--out", command, "--format", "json",
+			"--set", "faults.mix={delete: 1, redeploy: 1}", "--faults", "2", "--seed", "1", "--keep")
+		var stderr strings.Builder
+		cmd.Stderr = io.MultiWriter(&stderr, t.Output())
+		cmd.WaitDelay = 10 * time.Second // A killed run's children may hold its output open.
+		report, err := cmd.Output()
+		if got := cmd.ProcessState.ExitCode(); got != wantExit {
+			t.Fatalf("exit %d (%v), want %d\n%s", got, err, wantExit, report)
+		}
+		return report, stderr.String()
+	}
+
+	checked := false
+	t.Run("check", func(t *testing.T) {
+		printed, _ := run(t, "check", 1)
+		checked = true
+		var report results.Report
+		must(t, json.Unmarshal(printed, &report))
+		if len(report.Cells) != 1 || len(report.Cells[0].PerFault) != 2 {
+			t.Fatalf("want one cell with two faults:\n%s", printed)
+		}
+		explainsLoss := func(f results.Finding) bool { return f.ID == "stopped-while-routed" && f.Failed > 0 }
+		if !slices.ContainsFunc(report.Cells[0].Findings, explainsLoss) {
+			t.Errorf("want requests lost to stopped-while-routed:\n%s", printed)
+		}
+	})
+
+	t.Run("tune", func(t *testing.T) {
+		printed, progress := run(t, "tune", 0)
+		var result tune.Result
+		must(t, json.Unmarshal(printed, &result))
+		if result.Outcome != tune.Proven || result.Advice == nil {
+			t.Fatalf("want a proven delay:\n%s", printed)
+		}
+		patch, err := os.ReadFile("tune/patch.yaml")
+		must(t, err)
+		if string(patch) != result.Advice.Patch || !strings.Contains(string(patch), "preStop") {
+			t.Errorf("patch.yaml holds:\n%s\nwant the advised preStop hook:\n%s", patch, result.Advice.Patch)
+		}
+		if checked && !strings.Contains(progress, "reusing the kept cluster") {
+			t.Error("tune did not reuse the cluster that check kept")
+		}
+	})
+}
+
+// deadline comes before that of `go test`, which would end the process with no cleanup.
+func deadline(t *testing.T) time.Time {
+	own := time.Now().Add(patience)
+	if end, ok := t.Deadline(); ok && end.Add(-time.Minute).Before(own) {
+		return end.Add(-time.Minute)
+	}
+	return own
+}
+
+func logged(t *testing.T, cmd *exec.Cmd) *exec.Cmd {
+	cmd.Stdout = t.Output()
+	cmd.Stderr = cmd.Stdout
+	return cmd
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
