@@ -30,7 +30,7 @@ func (m *cpuMeter) sample() *Busy {
 		return nil
 	}
 	busy := &Busy{At: now, Percent: 100 - int(100*(idle-m.idle)/(total-m.total))}
-	*m = cpuMeter{now, idle, total}
+	*m = cpuMeter{at: now, idle: idle, total: total}
 	return busy
 }
 
@@ -40,8 +40,12 @@ func cpuTicks() (idle, total uint64) {
 		return 0, 0
 	}
 	var user, nice, system, wait, irq, softIRQ, stolen uint64
-	if _, err := fmt.Sscanf(string(stat), "cpu %d %d %d %d %d %d %d %d", &user, &nice, &system, &idle, &wait, &irq, &softIRQ, &stolen); err != nil {
+	const format = "cpu %d %d %d %d %d %d %d %d"
+	_, err = fmt.Sscanf(string(stat), format, &user, &nice, &system, &idle, &wait, &irq, &softIRQ, &stolen)
+	if err != nil {
 		return 0, 0
 	}
-	return idle + wait, user + nice + system + idle + wait + irq + softIRQ + stolen
+	idle += wait
+	busy := user + nice + system + irq + softIRQ + stolen
+	return idle, idle + busy
 }

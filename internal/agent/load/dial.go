@@ -31,7 +31,7 @@ func (d *dialer) socketOf(conn net.Conn) Socket {
 	if !ok {
 		return Socket{}
 	}
-	return Socket{uint16(local.Port), time.Unix(0, d.dialed[local.Port].Load())}
+	return Socket{Port: uint16(local.Port), Dialed: time.Unix(0, d.dialed[local.Port].Load())}
 }
 
 func (d *dialer) dial(ctx context.Context, _, address string) (net.Conn, error) {
@@ -40,21 +40,26 @@ func (d *dialer) dial(ctx context.Context, _, address string) (net.Conn, error) 
 		if trace, ok := ctx.Value(traceKey{}).(*trace); ok {
 			trace.dialing(socket)
 		}
-		tcp := net.Dialer{Timeout: d.timeout, KeepAlive: -1, LocalAddr: &net.TCPAddr{Port: int(socket.Port)}, Control: reuseAddress}
+		source := &net.TCPAddr{Port: int(socket.Port)}
+		tcp := net.Dialer{Timeout: d.timeout, KeepAlive: -1, LocalAddr: source, Control: reuseAddress}
 		conn, err := tcp.DialContext(ctx, "tcp4", address)
 		if err == nil {
 			d.dialed[socket.Port].Store(socket.Dialed.UnixNano())
 			return conn, nil
 		}
-		if taken := errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, syscall.EADDRNOTAVAIL); !taken || tries == portCount {
+		taken := errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, syscall.EADDRNOTAVAIL)
+		if !taken || tries == portCount {
 			return nil, err
 		}
 	}
 }
 
-// reuseAddress lets a port be bound while its last connection waits out its minute, as all do above 1,000 requests a second.
+// reuseAddress lets a port be bound while its last connection waits out its minute,
+// as all do above 1,000 requests a second.
 func reuseAddress(_, _ string, conn syscall.RawConn) error {
 	var err error
-	controlErr := conn.Control(func(fd uintptr) { err = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1) })
+	controlErr := conn.Control(func(fd uintptr) {
+		err = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1)
+	})
 	return errors.Join(controlErr, err)
 }

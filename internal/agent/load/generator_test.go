@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -17,7 +18,11 @@ import (
 
 func planFor(url string) Plan {
 	_, address, _ := strings.Cut(url, "://")
-	return Plan{Address: netip.MustParseAddrPort(address), Protocol: HTTP, Targets: []Target{{Method: http.MethodGet, Path: "/"}}, Rate: 100, Timeout: 5 * time.Second, Deadline: 200 * time.Millisecond, Patience: 5 * time.Second}
+	return Plan{
+		Address: netip.MustParseAddrPort(address), Protocol: HTTP,
+		Targets: []Target{{Method: http.MethodGet, Path: "/"}},
+		Rate:    100, Timeout: 5 * time.Second, Deadline: 200 * time.Millisecond, Patience: 5 * time.Second,
+	}
 }
 
 func serve(t *testing.T, handler http.HandlerFunc) string {
@@ -30,7 +35,8 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 func send(t *testing.T, mode history.Mode, plan Plan) []Result {
 	t.Helper()
 	var results []Result
-	newStream(mode, plan, &dialer{timeout: plan.Timeout}).run(t.Context(), func(r Result) { results = append(results, r) })
+	s := newStream(mode, plan, &dialer{timeout: plan.Timeout})
+	s.run(t.Context(), func(r Result) { results = append(results, r) })
 	if len(results) == 0 {
 		t.Fatal("nothing was sent")
 	}
@@ -49,6 +55,8 @@ func hangUp(w http.ResponseWriter, reset bool) {
 func TestOutcomes(t *testing.T) {
 	closed := httptest.NewServer(nil)
 	closed.Close()
+	unavailable := func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }
+	redirect := func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, closed.URL, http.StatusFound) }
 	for _, c := range []struct {
 		url  string
 		want history.Outcome
@@ -61,8 +69,8 @@ func TestOutcomes(t *testing.T) {
 			_, _ = io.WriteString(w, "cut")
 		}), history.EOF},
 		{serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }), history.Timeout},
-		{serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }), 503},
-		{serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, closed.URL, http.StatusFound) }), 302},
+		{serve(t, unavailable), 503},
+		{serve(t, redirect), 302},
 	} {
 		plan := planFor(c.url)
 		if c.want == history.Timeout {
@@ -96,7 +104,8 @@ func TestSilentReplaysAreCounted(t *testing.T) {
 			results = append(results, tracer.take(0))
 		}
 		got := results[1]
-		if (got.Replays == 1) != replayed || got.Outcome.Failed() == replayed || replayed && got.First != results[0].Last {
+		wrongSocket := replayed && got.First != results[0].Last
+		if (got.Replays == 1) != replayed || got.Outcome.Failed() == replayed || wrongSocket {
 			t.Errorf("%s: got %+v", method, results)
 		}
 	}
@@ -109,7 +118,9 @@ func inProcess(ctx context.Context, stdin io.Reader, stdout, _ io.Writer) error 
 func TestTheGeneratorSendsThePlanAndStopsByItself(t *testing.T) {
 	var wrong atomic.Int64
 	plan := planFor(serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if body, _ := io.ReadAll(r.Body); r.Method != http.MethodPut || r.URL.Path != "/x" || r.Header.Get("A") != "b" || r.Host != "app" || string(body) != "hello" {
+		body, _ := io.ReadAll(r.Body)
+		wrongTarget := r.Method != http.MethodPut || r.URL.Path != "/x"
+		if wrongTarget || r.Header.Get("A") != "b" || r.Host != "app" || string(body) != "hello" {
 			wrong.Add(1)
 		}
 		w.Header().Set(PodHeader, "pod-1")
@@ -123,7 +134,9 @@ func TestTheGeneratorSendsThePlanAndStopsByItself(t *testing.T) {
 	for message := (Message{}); err == nil && message.Planned == nil; {
 		message, err = generator.Next()
 		for _, result := range message.Results {
-			if sent[result.Mode]++; result.AnsweredBy != "pod-1" || result.Mode == history.NewConnections && result.Connection != history.Fresh {
+			sent[result.Mode]++
+			wronglyReused := result.Mode == history.NewConnections && result.Connection != history.Fresh
+			if result.AnsweredBy != "pod-1" || wronglyReused {
 				t.Errorf("got %+v", result)
 			}
 		}
@@ -141,7 +154,9 @@ func TestTheGeneratorSendsThePlanAndStopsByItself(t *testing.T) {
 func TestARouteThatNeverServesIsSaidToFailWithNoFault(t *testing.T) {
 	plan := planFor(serve(t, http.NotFound))
 	plan.Patience = 200 * time.Millisecond
-	if _, err := Connect(t.Context(), inProcess, plan); err == nil || !strings.Contains(err.Error(), "with no fault at all") || !strings.Contains(err.Error(), "http-404") {
+	_, err := Connect(t.Context(), inProcess, plan)
+	said := fmt.Sprint(err)
+	if !strings.Contains(said, "with no fault at all") || !strings.Contains(said, "http-404") {
 		t.Errorf("got %v", err)
 	}
 }

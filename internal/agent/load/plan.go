@@ -20,7 +20,8 @@ const (
 // MaxTimeout is the longest that a request may be given.
 const MaxTimeout = 2 * time.Minute
 
-// Threads returns the generator's GOMAXPROCS at a rate. Idle threads spin, which at low rates costs more than the requests do.
+// Threads returns the generator's GOMAXPROCS at a rate.
+// Idle threads spin, which at low rates costs more than the requests do.
 func Threads(rate int) int { return 1 + rate/500 }
 
 // Plan is the load for one cell.

@@ -12,7 +12,8 @@ import (
 
 const preflightRate = 25
 
-// preflight returns the plan with the targets that the application serves: its own, or else the first fallback that does.
+// preflight returns the plan with the targets that the application serves:
+// its own, or else the first fallback that does.
 func preflight(ctx context.Context, plan Plan, ports *dialer) (Plan, error) {
 	var tried []string
 	for {
@@ -28,11 +29,13 @@ func preflight(ctx context.Context, plan Plan, ports *dialer) (Plan, error) {
 			answer += " (" + cause.Error() + ")"
 		}
 		tried = append(tried, answer)
+		requests, answers := fmt.Sprintf("with no fault at all, %s requests", plan.Protocol), strings.Join(tried, ", ")
 		switch {
 		case !isRefusal(outcome):
-			return plan, fmt.Errorf("with no fault at all, %s requests still failed after %s: %s", plan.Protocol, plan.Patience, strings.Join(tried, ", "))
+			return plan, fmt.Errorf("%s still failed after %s: %s", requests, plan.Patience, answers)
 		case len(plan.Fallbacks) == 0:
-			return plan, fmt.Errorf("with no fault at all, %s requests fail: %s; give a path, headers and a protocol that the application serves", plan.Protocol, strings.Join(tried, ", "))
+			const remedy = "give a path, headers and a protocol that the application serves"
+			return plan, fmt.Errorf("%s fail: %s; %s", requests, answers, remedy)
 		}
 		plan.Targets, plan.Fallbacks = plan.Fallbacks[:1], plan.Fallbacks[1:]
 	}
@@ -56,10 +59,12 @@ func awaitClean(ctx context.Context, plan Plan, ports *dialer) (history.Outcome,
 		switch {
 		case ctx.Err() != nil:
 		case result.Outcome.Failed():
-			if last, cause = result.Outcome, result.cause; result.Sent.After(cleanSince) {
+			last, cause = result.Outcome, result.cause
+			if result.Sent.After(cleanSince) {
 				cleanSince = result.Sent
 			}
-			if refusals++; !isRefusal(last) {
+			refusals++
+			if !isRefusal(last) {
 				refusals = 0
 			} else if refusals > plan.Rate {
 				stop()

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -41,7 +42,9 @@ func TestEachProtocolKeepsTheConnectionModesApart(t *testing.T) {
 		for _, mode := range history.Modes() {
 			results, ports := send(t, mode, plan), map[uint16]bool{}
 			for _, r := range results {
-				if ports[r.Last.Port] = true; r.Outcome != http.StatusOK || r.Replays > 0 || r.Last.Port == 0 || time.Since(r.Last.Dialed) > time.Hour {
+				ports[r.Last.Port] = true
+				noSocket := r.Last.Port == 0 || time.Since(r.Last.Dialed) > time.Hour
+				if r.Outcome != http.StatusOK || r.Replays > 0 || noSocket {
 					t.Errorf("%s, %s: got %+v", protocol, mode, r)
 				}
 			}
@@ -85,10 +88,38 @@ func TestACutConnectionIsNamedInEachProtocol(t *testing.T) {
 		server, plan := serveIn(t, protocol, func(http.ResponseWriter, *http.Request) { arrive(); <-release })
 		plan.Rate, plan.Deadline, plan.Timeout = 5, 200*time.Millisecond, time.Second
 		go func() { <-arrived; server.CloseClientConnections() }()
-		if first := send(t, history.ReusedConnections, plan)[0]; first.Outcome != history.EOF && first.Outcome != history.Reset {
+		first := send(t, history.ReusedConnections, plan)[0]
+		if first.Outcome != history.EOF && first.Outcome != history.Reset {
 			t.Errorf("%s: got %+v", protocol, first)
 		}
 		close(release)
+	}
+}
+
+// silent is a driver that speaks no HTTP, and gives up when it is told to.
+type silent struct{ closed bool }
+
+func (d *silent) send(ctx context.Context, request *http.Request, _ *trace) answer {
+	<-ctx.Done()
+	return answer{outcome: classify(ctx.Err()), answeredBy: request.URL.Path}
+}
+
+func (d *silent) close() { d.closed = true }
+
+func TestAnyDriverIsPacedTimedOutAndReported(t *testing.T) {
+	plan := planFor(serve(t, http.NotFound))
+	plan.Timeout = 50 * time.Millisecond
+	s, driver := newStream(history.NewConnections, plan, &dialer{}), &silent{}
+	s.tracer.driver = driver
+	sent := 0
+	due := s.run(t.Context(), func(r Result) {
+		sent++
+		if r.Outcome != history.Timeout || r.AnsweredBy != "/" || r.Latency < plan.Timeout {
+			t.Errorf("got %+v", r)
+		}
+	})
+	if due != 20 || sent == 0 || !driver.closed {
+		t.Errorf("%d were due and %d sent; closed: %t", due, sent, driver.closed)
 	}
 }
 
@@ -105,7 +136,8 @@ func TestARefusedPathGivesWayToTheNext(t *testing.T) {
 	}
 	generator.Stop()
 	plan.Fallbacks[0].Path = "/other"
-	if _, err := Connect(t.Context(), inProcess, plan); err == nil || !strings.Contains(err.Error(), "http-404 for GET /, http-404 for GET /other") {
+	_, err = Connect(t.Context(), inProcess, plan)
+	if err == nil || !strings.Contains(err.Error(), "http-404 for GET /, http-404 for GET /other") {
 		t.Error(err)
 	}
 }

@@ -19,7 +19,9 @@ type stream struct {
 }
 
 func newStream(mode history.Mode, plan Plan, dialer *dialer) *stream {
-	return &stream{mode, plan, &tracer{transport: plan.transport(mode, dialer), dialer: dialer, timeout: plan.Timeout, traces: map[uint64]*trace{}}}
+	driver := plan.Protocol.registration().open(plan, mode, dialer)
+	tracer := &tracer{driver: driver, timeout: plan.Timeout, traces: map[uint64]*trace{}}
+	return &stream{mode: mode, plan: plan, tracer: tracer}
 }
 
 // maxInFlight is enough for every request to time out, so that the bound never holds back load that is on time.
@@ -28,17 +30,17 @@ func (p Plan) maxInFlight() int { return int(float64(p.Rate)*p.Timeout.Seconds()
 // run sends until ctx or the plan's deadline ends, waits for the answers, and
 // returns the number of requests that were due.
 func (s *stream) run(ctx context.Context, emit func(Result)) int64 {
-	defer s.tracer.transport.CloseIdleConnections()
-	client := &http.Client{
-		Transport:     s.tracer,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-	attacker := vegeta.NewAttacker(vegeta.Client(client), vegeta.MaxBody(0), vegeta.MaxWorkers(uint64(s.plan.maxInFlight())))
+	defer s.tracer.driver.close()
+	client := &http.Client{Transport: s.tracer}
+	workers := uint64(s.plan.maxInFlight())
+	attacker := vegeta.NewAttacker(vegeta.Client(client), vegeta.MaxBody(0), vegeta.MaxWorkers(workers))
+	origin := s.plan.origin()
 	var targets []vegeta.Target
 	for _, t := range s.plan.Targets {
-		targets = append(targets, vegeta.Target{Method: t.Method, URL: s.plan.origin() + t.Path, Header: t.Header, Body: t.Body})
+		targets = append(targets, vegeta.Target{Method: t.Method, URL: origin + t.Path, Header: t.Header, Body: t.Body})
 	}
-	pace := &pacer{ConstantPacer: vegeta.ConstantPacer{Freq: s.plan.Rate, Per: time.Second}, deadline: s.plan.Deadline, stop: ctx.Done()}
+	constant := vegeta.ConstantPacer{Freq: s.plan.Rate, Per: time.Second}
+	pace := &pacer{ConstantPacer: constant, deadline: s.plan.Deadline, stop: ctx.Done()}
 
 	for hit := range attacker.Attack(vegeta.NewStaticTargeter(targets...), pace, 0, "") {
 		result := s.tracer.take(hit.Seq)

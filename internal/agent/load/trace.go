@@ -6,10 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptrace"
-	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -25,7 +22,6 @@ type trace struct {
 	began    time.Time
 	attempts uint8
 	result   Result
-	err      error
 }
 
 func (t *trace) attempting(string) {
@@ -34,7 +30,8 @@ func (t *trace) attempting(string) {
 	if t.attempts > 0 && t.result.Connection == history.NotConnected {
 		return // HTTP/2 asks again when another request has taken the connection. Nothing was sent.
 	}
-	if t.attempts++; t.attempts == 2 {
+	t.attempts++
+	if t.attempts == 2 {
 		t.result.First = t.result.Last
 	}
 	t.result.Last, t.result.Connection = Socket{}, history.NotConnected
@@ -58,17 +55,22 @@ func (t *trace) connected(socket Socket, reused bool) {
 	}
 }
 
+func (t *trace) answered(got answer) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.result.Outcome, t.result.cause = got.outcome, got.cause
+	t.result.AnsweredBy, t.result.RoutedTo = got.answeredBy, got.routedTo
+}
+
 func (t *trace) finish() Result {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	result := t.result
 	result.Replays = max(t.attempts, 1) - 1
-	if t.err != nil {
-		result.Outcome, result.cause = classify(t.err), t.err
-	}
 	return result
 }
 
+// classify names the failures of the network, which are the same in every protocol.
 func classify(err error) history.Outcome {
 	var network net.Error
 	switch {
@@ -83,37 +85,20 @@ func classify(err error) history.Outcome {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, net.ErrClosed):
 		return history.EOF
 	}
-	for _, known := range unexportedErrors {
-		if strings.Contains(err.Error(), known.text) {
-			return known.outcome
-		}
-	}
 	return history.OtherError
 }
 
-// unexportedErrors are those of net/http that can be told only by their text.
-var unexportedErrors = []struct {
-	text    string
-	outcome history.Outcome
-}{
-	{"server closed idle connection", history.EOF},
-	{"GOAWAY", history.EOF},
-	{"http2: client conn could not be established", history.EOF},
-	{"http2: client conn is closed", history.EOF},
-	{"http2: no cached connection", history.EOF},
-	{"http2: client connection lost", history.Timeout},
-	{"REFUSED_STREAM", history.Reset},
-}
-
-// tracer is the RoundTripper that keeps a trace for each of vegeta's sequence numbers.
+// tracer hands each request that vegeta paces to the driver, and keeps a trace for each of vegeta's sequence numbers.
 type tracer struct {
-	transport *http.Transport
-	dialer    *dialer
-	timeout   time.Duration
+	driver  driver
+	timeout time.Duration
 
 	mu     sync.Mutex
 	traces map[uint64]*trace
 }
+
+// handled is all that vegeta learns of an exchange, whose result is in its trace. Nothing writes to it.
+var handled = &http.Response{StatusCode: http.StatusNoContent, Body: http.NoBody}
 
 func (t *tracer) RoundTrip(request *http.Request) (*http.Response, error) {
 	seq, err := strconv.ParseUint(request.Header.Get("X-Vegeta-Seq"), 10, 64)
@@ -126,28 +111,9 @@ func (t *tracer) RoundTrip(request *http.Request) (*http.Response, error) {
 	t.mu.Unlock()
 
 	ctx, cancel := context.WithTimeout(context.WithValue(request.Context(), traceKey{}, tr), t.timeout)
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GetConn: tr.attempting, GotConn: func(info httptrace.GotConnInfo) {
-		tr.connected(t.dialer.socketOf(info.Conn), info.Reused)
-	}})
-	transport := t.transport
-	if transport.DisableKeepAlives && !transport.Protocols.HTTP1() {
-		transport = transport.Clone() // HTTP/2 pools even a connection that is for one request.
-		// A transport appends to this list at its first request, and Clone leaves it shared.
-		transport.TLSClientConfig.NextProtos = slices.Clone(transport.TLSClientConfig.NextProtos)
-	}
-	response, err := transport.RoundTrip(request.WithContext(ctx))
-
-	tr.mu.Lock()
-	defer tr.mu.Unlock()
-	if err != nil {
-		cancel()
-		tr.err = err
-		return nil, err
-	}
-	tr.result.Outcome = history.Outcome(response.StatusCode)
-	tr.result.AnsweredBy, tr.result.RoutedTo = response.Header.Get(PodHeader), response.Header.Get(RoutedHeader)
-	response.Body = &tracedBody{response.Body, tr, cancel}
-	return response, nil
+	defer cancel()
+	tr.answered(t.driver.send(ctx, request, tr))
+	return handled, nil
 }
 
 // take returns the result of a finished request and forgets it.
@@ -172,26 +138,4 @@ func (t *tracer) oldestOpen(now time.Time) time.Time {
 		}
 	}
 	return now
-}
-
-// tracedBody notices a response that is cut short.
-type tracedBody struct {
-	io.ReadCloser
-	trace  *trace
-	cancel context.CancelFunc
-}
-
-func (b *tracedBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		b.trace.mu.Lock()
-		b.trace.err = err
-		b.trace.mu.Unlock()
-	}
-	return n, err
-}
-
-func (b *tracedBody) Close() error {
-	defer b.cancel()
-	return b.ReadCloser.Close()
 }

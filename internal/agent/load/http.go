@@ -1,0 +1,103 @@
+package load
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"slices"
+	"strings"
+
+	"kindsoak/results/history"
+)
+
+// httpDriver speaks HTTP/1.1 and HTTP/2, with or without TLS. An exchange's outcome is its status.
+type httpDriver struct {
+	transport *http.Transport
+	dialer    *dialer
+}
+
+func openHTTP(plan Plan, mode history.Mode, dialer *dialer) driver {
+	secure, multiplexed := plan.Protocol.Secure(), plan.Protocol.Multiplexed()
+	var protocols http.Protocols
+	protocols.SetHTTP1(!multiplexed)
+	protocols.SetHTTP2(multiplexed && secure)
+	protocols.SetUnencryptedHTTP2(multiplexed && !secure)
+	name := plan.Targets[0].Header.Get("Host")
+	if host, _, err := net.SplitHostPort(name); err == nil {
+		name = host
+	}
+	transport := &http.Transport{
+		Protocols:           &protocols,
+		DialContext:         dialer.dial,
+		DisableKeepAlives:   mode == history.NewConnections,
+		DisableCompression:  true,
+		MaxIdleConnsPerHost: plan.maxInFlight(),
+		IdleConnTimeout:     IdleLimit,
+		// The peer is a pod of our own cluster, whose certificate is made out to its real site.
+		TLSClientConfig:     &tls.Config{InsecureSkipVerify: true, ServerName: name},
+		TLSHandshakeTimeout: plan.Timeout,
+		// A time-out ends only its stream, so a connection to a pod that has vanished would be used for ever.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: plan.Timeout, PingTimeout: plan.Timeout},
+	}
+	return &httpDriver{transport: transport, dialer: dialer}
+}
+
+func (d *httpDriver) send(ctx context.Context, request *http.Request, tr *trace) answer {
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: tr.attempting,
+		GotConn: func(info httptrace.GotConnInfo) { tr.connected(d.dialer.socketOf(info.Conn), info.Reused) },
+	})
+	transport := d.transport
+	if transport.DisableKeepAlives && !transport.Protocols.HTTP1() {
+		transport = transport.Clone() // HTTP/2 pools even a connection that is for one request.
+		// A transport appends to this list at its first request, and Clone leaves it shared.
+		transport.TLSClientConfig.NextProtos = slices.Clone(transport.TLSClientConfig.NextProtos)
+	}
+	response, err := transport.RoundTrip(request.WithContext(ctx))
+	if err != nil {
+		return answer{outcome: classifyHTTP(err), cause: err}
+	}
+	defer func() { _ = response.Body.Close() }()
+	got := answer{
+		outcome:    history.Outcome(response.StatusCode),
+		answeredBy: response.Header.Get(PodHeader),
+		routedTo:   response.Header.Get(RoutedHeader),
+	}
+	// A response that is cut short has failed, whatever its status.
+	if _, err := io.Copy(io.Discard, response.Body); err != nil && !errors.Is(err, io.EOF) {
+		got.outcome, got.cause = classifyHTTP(err), err
+	}
+	return got
+}
+
+func (d *httpDriver) close() { d.transport.CloseIdleConnections() }
+
+func classifyHTTP(err error) history.Outcome {
+	if outcome := classify(err); outcome != history.OtherError {
+		return outcome
+	}
+	for _, known := range unexportedErrors {
+		if strings.Contains(err.Error(), known.text) {
+			return known.outcome
+		}
+	}
+	return history.OtherError
+}
+
+// unexportedErrors are those of net/http that can be told only by their text.
+var unexportedErrors = []struct {
+	text    string
+	outcome history.Outcome
+}{
+	{"server closed idle connection", history.EOF},
+	{"GOAWAY", history.EOF},
+	{"http2: client conn could not be established", history.EOF},
+	{"http2: client conn is closed", history.EOF},
+	{"http2: no cached connection", history.EOF},
+	{"http2: client connection lost", history.Timeout},
+	{"REFUSED_STREAM", history.Reset},
+}
