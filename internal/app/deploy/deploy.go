@@ -3,12 +3,16 @@ package deploy
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/restmapper"
 
 	"kindsoak/internal/app/manifest"
 	"kindsoak/internal/cluster"
@@ -25,52 +29,80 @@ type Installation struct {
 	// Adapt changes the Service that load goes to, before it is created.
 	Adapt func(*corev1.Service)
 
-	// created holds the API's paths.
-	created    []string
+	dynamic dynamic.Interface
+	mapper  *restmapper.DeferredDiscoveryRESTMapper
+	// definitions are those of the custom kinds that the manifests bring.
+	definitions map[schema.GroupKind]address
+	// created leaves out what was there before.
+	created    []address
 	namespaces []string
 }
 
 // early are the kinds that others need.
-var early = []string{"Namespace", "CustomResourceDefinition", "PriorityClass", "ServiceAccount", "Secret", "ConfigMap", "LimitRange", "Service"}
+var early = []string{
+	"Namespace", "CustomResourceDefinition", "PriorityClass", "ServiceAccount",
+	"Secret", "ConfigMap", "LimitRange", "Service",
+}
+
+func rank(o *manifest.Object) int {
+	if i := slices.Index(early, o.Kind); i >= 0 {
+		return i
+	}
+	return len(early)
+}
 
 // Apply creates every object, and returns the Service that load goes to.
 func (in *Installation) Apply(ctx context.Context) (*corev1.Service, error) {
+	if err := in.connect(); err != nil {
+		return nil, err
+	}
 	in.Cluster.OnClear(in.remove)
 	objects := in.App.Objects()
-	rank := func(o *manifest.Object) int { return (slices.Index(early, o.Kind) + len(early) + 1) % (len(early) + 1) }
 	slices.SortStableFunc(objects, func(a, b *manifest.Object) int { return rank(a) - rank(b) })
 	if err := in.provideVolumes(ctx, objects); err != nil {
 		return nil, err
 	}
 	for _, o := range objects {
-		bodies, err := in.bodiesOf(o)
-		for i := 0; i < len(bodies) && err == nil; i++ {
-			err = in.create(ctx, o, bodies[i])
-		}
-		if err != nil {
+		if err := in.install(ctx, o); err != nil {
 			return nil, fmt.Errorf("%s: %w", o.At(""), err)
 		}
 	}
-	return in.Cluster.Client.CoreV1().Services(in.App.Service.Namespace).Get(ctx, ServiceName(in.App), metav1.GetOptions{})
+	services := in.Cluster.Client.CoreV1().Services(in.App.Service.Namespace)
+	return services.Get(ctx, ServiceName(in.App), metav1.GetOptions{})
 }
 
-// body is an object to create.
-type body struct {
-	name string
-	json []byte
-}
-
-func (in *Installation) bodiesOf(o *manifest.Object) ([]body, error) {
-	if o.Typed == nil {
-		return []body{{o.Name, o.JSON()}}, nil
+// install applies all that stands for one object of the manifests.
+func (in *Installation) install(ctx context.Context, o *manifest.Object) error {
+	bodies, err := in.bodiesOf(o)
+	if err != nil {
+		return err
 	}
-	var bodies []body
+	for _, body := range bodies {
+		object := &unstructured.Unstructured{}
+		if err := json.Unmarshal(body, &object.Object); err != nil {
+			return err
+		}
+		object.SetGroupVersionKind(o.GroupVersionKind)
+		// A typed object has an empty status, some of whose fields an old server may not know.
+		unstructured.RemoveNestedField(object.Object, "status")
+		if err := in.apply(ctx, o.Namespace, object); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in *Installation) bodiesOf(o *manifest.Object) ([][]byte, error) {
+	if o.Typed == nil {
+		return [][]byte{o.JSON()}, nil
+	}
+	var bodies [][]byte
 	for _, fitted := range in.fit(o) {
-		data, err := json.Marshal(fitted)
+		body, err := json.Marshal(fitted)
 		if err != nil {
 			return nil, err
 		}
-		bodies = append(bodies, body{fitted.GetName(), data})
+		bodies = append(bodies, body)
 	}
 	return bodies, nil
 }

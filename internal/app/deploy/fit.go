@@ -61,8 +61,9 @@ func (in *Installation) fit(o *manifest.Object) []metav1.Object {
 		return []metav1.Object{in.aim(service)}
 	}
 	companion := service.DeepCopy()
+	companion.Name, companion.Spec.ClusterIP = companionService, ""
 	// Unready pods are published for their peers' sake, not their clients'.
-	companion.Name, companion.Spec.ClusterIP, companion.Spec.PublishNotReadyAddresses = companionService, "", false
+	companion.Spec.PublishNotReadyAddresses = false
 	return []metav1.Object{service, in.aim(companion)}
 }
 
@@ -70,7 +71,10 @@ func (in *Installation) fit(o *manifest.Object) []metav1.Object {
 func (in *Installation) nameMainContainer(template *corev1.PodTemplateSpec) {
 	const annotation = "kubectl.kubernetes.io/default-container"
 	_, serving := in.App.Workload.Resolve(manifest.TargetOf(in.App.Port))
-	if serving != nil && serving.RestartPolicy == nil && len(template.Spec.Containers[0].Ports) == 0 && template.Annotations[annotation] == "" {
+	if serving == nil || serving.RestartPolicy != nil {
+		return
+	}
+	if len(template.Spec.Containers[0].Ports) == 0 && template.Annotations[annotation] == "" {
 		metav1.SetMetaDataAnnotation(&template.ObjectMeta, annotation, serving.Name)
 	}
 }
@@ -80,23 +84,34 @@ func (in *Installation) aim(service *corev1.Service) *corev1.Service {
 	chosen := slices.IndexFunc(ports, func(p corev1.ServicePort) bool { return p.Name == in.App.Port.Name })
 	ports[0], ports[chosen] = ports[chosen], ports[0]
 	// Load starts on a node that has none of the pods, and from an address of kind's.
-	service.Spec.InternalTrafficPolicy, service.Spec.LoadBalancerSourceRanges, service.Spec.AllocateLoadBalancerNodePorts = nil, nil, nil
+	service.Spec.InternalTrafficPolicy = nil
+	service.Spec.LoadBalancerSourceRanges = nil
+	service.Spec.AllocateLoadBalancerNodePorts = nil
 	in.Adapt(service)
 	return service
 }
 
-// keepToWorkers holds even a pod that tolerates everything off the control plane, which is neither watched nor drained.
+// keepToWorkers holds even a pod that tolerates everything off the control plane,
+// which is neither watched nor drained.
 func keepToWorkers(pod *corev1.PodSpec) {
 	if len(pod.Tolerations) == 0 {
 		return
 	}
 	pod.Affinity = cmp.Or(pod.Affinity, &corev1.Affinity{})
 	pod.Affinity.NodeAffinity = cmp.Or(pod.Affinity.NodeAffinity, &corev1.NodeAffinity{})
-	required := &pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
-	*required = cmp.Or(*required, &corev1.NodeSelector{NodeSelectorTerms: make([]corev1.NodeSelectorTerm, 1)})
-	for i := range (*required).NodeSelectorTerms {
-		term := &(*required).NodeSelectorTerms[i]
-		term.MatchExpressions = append(term.MatchExpressions, corev1.NodeSelectorRequirement{Key: "node-role.kubernetes.io/control-plane", Operator: corev1.NodeSelectorOpDoesNotExist})
+	affinity := pod.Affinity.NodeAffinity
+	required := affinity.RequiredDuringSchedulingIgnoredDuringExecution
+	if required == nil {
+		required = &corev1.NodeSelector{NodeSelectorTerms: make([]corev1.NodeSelectorTerm, 1)}
+		affinity.RequiredDuringSchedulingIgnoredDuringExecution = required
+	}
+	onWorker := corev1.NodeSelectorRequirement{
+		Key:      "node-role.kubernetes.io/control-plane",
+		Operator: corev1.NodeSelectorOpDoesNotExist,
+	}
+	for i := range required.NodeSelectorTerms {
+		term := &required.NodeSelectorTerms[i]
+		term.MatchExpressions = append(term.MatchExpressions, onWorker)
 	}
 }
 

@@ -38,8 +38,12 @@ func imagesOf(app *manifest.App) []image {
 }
 
 func (i image) missing(why string) error {
-	return manifest.Problem{Place: i.at, Severity: manifest.Wrong, Text: fmt.Sprintf("the image %q cannot be had: %s", i.ref, why),
-		Remedy: "check its name, or bring it into the local engine with `docker build` or `docker pull`"}
+	return manifest.Problem{
+		Place:    i.at,
+		Severity: manifest.Wrong,
+		Text:     fmt.Sprintf("the image %q cannot be had: %s", i.ref, why),
+		Remedy:   "check its name, or bring it into the local engine with `docker build` or `docker pull`",
+	}
 }
 
 // CheckImageNames needs no engine.

@@ -11,10 +11,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 )
 
 const (
-	// stuckAfter allows for what clears by itself: a registry's hiccup, a claim being bound, a database starting beside its client.
+	// stuckAfter allows for what clears by itself: a registry's hiccup, a claim being bound,
+	// a database starting beside its client.
 	stuckAfter  = 30 * time.Second
 	maxRestarts = 3
 	linesShown  = 10
@@ -32,7 +36,8 @@ func (in *Installation) pods(ctx context.Context) ([]corev1.Pod, error) {
 	return pods, nil
 }
 
-// Stuck returns an error if waiting will not get the workload to run.
+// Stuck returns an error if waiting will not get the workload to run. kstatus cannot tell that: it gives up at
+// a first back-off, and overlooks init containers and images that cannot be pulled.
 func (in *Installation) Stuck(ctx context.Context) error {
 	pods, err := in.pods(ctx)
 	if err != nil {
@@ -43,7 +48,8 @@ func (in *Installation) Stuck(ctx context.Context) error {
 		old := time.Since(pod.CreationTimestamp.Time) > stuckAfter
 		overdue := ours && old
 		if overdue && pod.Spec.NodeName == "" {
-			return fmt.Errorf("with no fault at all, pod %s fits no node: kind's workers have no labels or zones of their own, and cluster.workers sets their number", pod.Name)
+			const why = "kind's workers have no labels or zones of their own, and cluster.workers sets their number"
+			return fmt.Errorf("with no fault at all, pod %s fits no node: %s", pod.Name, why)
 		}
 		for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 			waiting := cmp.Or(status.State.Waiting, &corev1.ContainerStateWaiting{})
@@ -96,11 +102,26 @@ func suspicion(pod corev1.Pod) int {
 	if pod.Labels[disruptedLabel] != "" {
 		score++
 	}
-	ready := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
-	if !ready && pod.Status.Phase != corev1.PodSucceeded {
+	if !healthy(pod) {
 		score += 2
 	}
 	return score
+}
+
+// healthy is true of a pod that is ready, or has done its work.
+func healthy(pod corev1.Pod) bool {
+	// To kstatus, a failed pod has reached its goal, and one that is being deleted has no readiness.
+	if pod.Status.Phase == corev1.PodFailed {
+		return false
+	}
+	pod.DeletionTimestamp = nil
+	pod.APIVersion, pod.Kind = "v1", "Pod" // The items of a list have neither.
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&pod)
+	if err != nil {
+		return false
+	}
+	result, err := kstatus.Compute(&unstructured.Unstructured{Object: content})
+	return err == nil && result.Status == kstatus.CurrentStatus
 }
 
 // events returns the pod's, and the warnings about what is not a pod, such as a controller that may create none.
@@ -115,7 +136,8 @@ func (in *Installation) events(ctx context.Context, namespace, pod string) []str
 		// The namespace `default` also gets the nodes' events.
 		warns := event.Type == corev1.EventTypeWarning && about.Namespace == namespace && about.Kind != "Endpoints"
 		if about.Kind == "Pod" && about.Name == pod || about.Kind != "Pod" && warns {
-			lines = append(lines, fmt.Sprintf("event of %s/%s: %s: %s", about.Kind, about.Name, event.Reason, event.Message))
+			line := fmt.Sprintf("event of %s/%s: %s: %s", about.Kind, about.Name, event.Reason, event.Message)
+			lines = append(lines, line)
 		}
 	}
 	return lines[max(0, len(lines)-linesShown):]
@@ -123,8 +145,9 @@ func (in *Installation) events(ctx context.Context, namespace, pod string) []str
 
 func (in *Installation) logs(ctx context.Context, pod corev1.Pod) []string {
 	var lines []string
+	tail, limit := int64(linesShown), int64(1<<20)
 	for _, c := range containersOf(&pod.Spec) {
-		options := &corev1.PodLogOptions{Container: c.Name, TailLines: new(int64(linesShown)), LimitBytes: new(int64(1 << 20))}
+		options := &corev1.PodLogOptions{Container: c.Name, TailLines: &tail, LimitBytes: &limit}
 		said, err := in.Cluster.Client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).DoRaw(ctx)
 		if err != nil {
 			continue // It has not started, as its events say.

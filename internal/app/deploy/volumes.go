@@ -1,7 +1,6 @@
 package deploy
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -13,7 +12,11 @@ import (
 	"kindsoak/internal/cluster"
 )
 
-const volumeRoot = "/var/kindsoak-volumes"
+const (
+	volumeRoot = "/var/kindsoak-volumes"
+	// maxOrdinals bounds the volumes that one claim template is given for its replicas.
+	maxOrdinals = 100
+)
 
 type claim struct {
 	namespace, name string
@@ -25,19 +28,35 @@ func (in *Installation) claimsOf(o *manifest.Object) []claim {
 	case *corev1.PersistentVolumeClaim:
 		return []claim{{o.Namespace, o.Name, typed.Spec}}
 	case *appsv1.StatefulSet:
-		replicas, first := int(*cmp.Or(typed.Spec.Replicas, new(int32(1)))), int(cmp.Or(typed.Spec.Ordinals, &appsv1.StatefulSetOrdinals{}).Start)
-		if o == in.App.Workload.Object {
-			replicas = in.App.Workload.Replicas
-		}
+		first, count := in.ordinalsOf(o, typed.Spec)
 		var claims []claim
 		for _, template := range typed.Spec.VolumeClaimTemplates {
-			for i := range min(replicas, 100) {
-				claims = append(claims, claim{o.Namespace, fmt.Sprintf("%s-%s-%d", template.Name, o.Name, first+i), template.Spec})
+			for i := range count {
+				name := fmt.Sprintf("%s-%s-%d", template.Name, o.Name, first+i)
+				claims = append(claims, claim{o.Namespace, name, template.Spec})
 			}
 		}
 		return claims
 	}
 	return nil
+}
+
+func (in *Installation) ordinalsOf(o *manifest.Object, spec appsv1.StatefulSetSpec) (first, count int) {
+	if spec.Ordinals != nil {
+		first = int(spec.Ordinals.Start)
+	}
+	switch {
+	case o == in.App.Workload.Object:
+		// A fault may raise the replicas by one.
+		return first, min(in.App.Workload.Replicas, maxOrdinals) + 1
+	case spec.Replicas != nil:
+		return first, min(int(*spec.Replicas), maxOrdinals)
+	}
+	return first, 1
+}
+
+func (in *Installation) onEveryNode(ctx context.Context, script string) error {
+	return in.Cluster.OnEveryNode(func(node cluster.Node) error { return node.Pipe(ctx, nil, nil, script) })
 }
 
 // provideVolumes sets aside an empty folder for each claim, whatever storage class it names. Every worker has its own:
@@ -50,21 +69,22 @@ func (in *Installation) provideVolumes(ctx context.Context, objects []*manifest.
 	for i, c := range claims {
 		name := fmt.Sprintf("%s-%d", in.Tag, i)
 		folder := volumeRoot + "/" + name
-		if err := in.Cluster.OnEveryNode(func(node cluster.Node) error { return node.Pipe(ctx, nil, nil, "mkdir -p -m 0777 "+folder) }); err != nil {
+		if err := in.onEveryNode(ctx, "mkdir -p -m 0777 "+folder); err != nil {
 			return err
 		}
+		source := corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: folder}}
 		_, err := in.Cluster.Client.CoreV1().PersistentVolumes().Create(ctx, &corev1.PersistentVolume{
 			ObjectMeta: metav1.ObjectMeta{Name: name},
 			Spec: corev1.PersistentVolumeSpec{
 				Capacity: c.spec.Resources.Requests, AccessModes: c.spec.AccessModes,
 				ClaimRef:               &corev1.ObjectReference{Namespace: c.namespace, Name: c.name},
-				PersistentVolumeSource: corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: folder}},
+				PersistentVolumeSource: source,
 			},
 		}, metav1.CreateOptions{})
 		if err != nil {
 			return fmt.Errorf("making a volume for the claim %s: %w", c.name, err)
 		}
-		in.created = append(in.created, "/api/v1/persistentvolumes/"+name)
+		in.created = append(in.created, coreAddress("persistentvolumes", name))
 	}
 	return nil
 }
