@@ -34,8 +34,12 @@ func problemAt(node *yaml.Node, key, problem string) error {
 	return &lineError{node.Line, problem}
 }
 
-// decoder lays YAML over values that already hold defaults. The library's own
-// decoder cannot tell the line of a value that proves to be bad later.
+// decoder lays YAML over values that already hold defaults. The library parses, but its Node.Decode will not do:
+//   - it passes over unknown keys and missing values, and its errors name no key;
+//   - it reads 1.5 as the whole number 1, and 010 as 8, yet refuses a flag's "3" and the duration 0;
+//   - it writes into a default's map, which workloads share, and takes no lone value for a list;
+//   - it keeps no line for a value that proves to be bad later. Nor does decoding into a map of nodes, which would
+//     resolve merge keys: that loses the lines of the keys, and the order that a matrix needs.
 type decoder struct {
 	// lines holds where each dotted key was last set.
 	lines map[string]int
@@ -50,7 +54,7 @@ func (d decoder) locate(err error, fallback *yaml.Node) error {
 	if !errors.As(err, &bad) {
 		return err
 	}
-	for key := bad.Key; key != ""; key = key[:max(0, strings.LastIndex(key, "."))] {
+	for key := bad.Key; key != ""; key = parent(key) {
 		if line, ok := d.lines[key]; ok {
 			return &lineError{line, bad.Error()}
 		}
@@ -59,7 +63,8 @@ func (d decoder) locate(err error, fallback *yaml.Node) error {
 }
 
 func (d decoder) step(node *yaml.Node) (*yaml.Node, error) {
-	if *d.steps++; *d.steps > maxSteps {
+	*d.steps++
+	if *d.steps > maxSteps {
 		return nil, problemAt(node, "", "the file's aliases and matrices expand too far")
 	}
 	if node.Kind == yaml.AliasNode {
@@ -209,7 +214,7 @@ func fieldsOf(value reflect.Value) map[string]field {
 		if option == "inline" {
 			maps.Copy(fields, fieldsOf(value.Field(i)))
 		} else if name != "" && name != "-" {
-			fields[name] = field{value.Field(i), option == "replace"}
+			fields[name] = field{value: value.Field(i), replace: option == "replace"}
 		}
 	}
 	return fields
@@ -261,6 +266,15 @@ func (d decoder) entries(node *yaml.Node, key string, depth int) ([]entry, error
 		}
 	}
 	return append(merged, own...), nil
+}
+
+// parent returns a dotted key without its last part.
+func parent(key string) string {
+	dot := strings.LastIndex(key, ".")
+	if dot < 0 {
+		return ""
+	}
+	return key[:dot]
 }
 
 func join(prefix, name string) string { return strings.TrimPrefix(prefix+"."+name, ".") }

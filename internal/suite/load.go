@@ -62,11 +62,15 @@ func (l Load) header() http.Header {
 }
 
 func validateHeader(name, value string) error {
-	return setting.First(
-		setting.Require(httpguts.ValidHeaderFieldName(name), name, "this is not a header's name"),
-		setting.Require(httpguts.ValidHeaderFieldValue(value), name, "a header cannot hold line breaks or control characters"),
-		setting.Require(!strings.EqualFold(name, "Connection"), name, "kindsoak sets this header, for its two connection modes"),
-	)
+	switch {
+	case !httpguts.ValidHeaderFieldName(name):
+		return setting.Require(false, name, "this is not a header's name")
+	case !httpguts.ValidHeaderFieldValue(value):
+		return setting.Require(false, name, "a header cannot hold line breaks or control characters")
+	case strings.EqualFold(name, "Connection"):
+		return setting.Require(false, name, "kindsoak sets this header, for its two connection modes")
+	}
+	return nil
 }
 
 func (l Load) validate() error {
@@ -75,13 +79,15 @@ func (l Load) validate() error {
 			return err
 		}
 	}
-	_, badPath := url.ParseRequestURI(l.Path)
+	_, err := url.ParseRequestURI(l.Path)
+	isPath := err == nil && strings.HasPrefix(l.Path, "/")
+	bounded := float64(l.Rate)*l.Timeout.Seconds() <= maxInFlight
 	return setting.First(
 		setting.Between("rate", l.Rate, 1, 2000),
 		setting.OneOf("method", l.Method, methods...),
-		setting.Require(badPath == nil && strings.HasPrefix(l.Path, "/"), "path", fmt.Sprintf("%q is not a path that starts with a slash", l.Path)),
-		setting.OneOf("protocol", l.Protocol, load.HTTP, load.HTTPS, load.H2, load.H2C),
+		setting.Require(isPath, "path", fmt.Sprintf("%q is not a path that starts with a slash", l.Path)),
+		setting.OneOf("protocol", l.Protocol, load.Protocols()...),
 		setting.Between("timeout", l.Timeout, 10*time.Millisecond, load.MaxTimeout),
-		setting.Require(float64(l.Rate)*l.Timeout.Seconds() <= maxInFlight, "rate", fmt.Sprintf("rate × timeout must be at most %d requests", maxInFlight)),
+		setting.Require(bounded, "rate", fmt.Sprintf("rate × timeout must be at most %d requests", maxInFlight)),
 	)
 }

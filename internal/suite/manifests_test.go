@@ -17,12 +17,14 @@ func readBeside(t *testing.T, keys, targets string, edits ...string) (suite.Work
 	t.Helper()
 	app, err := os.ReadFile("../../examples/nginx/fixed.yaml")
 	dir := t.TempDir()
-	for name, text := range map[string]string{"app.yaml": strings.NewReplacer(edits...).Replace(string(app)), "targets": targets, "body": "hello"} {
+	edited := strings.NewReplacer(edits...).Replace(string(app))
+	for name, text := range map[string]string{"app.yaml": edited, "targets": targets, "body": "hello"} {
 		if err != nil || os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644) != nil {
 			t.Fatal(name, err)
 		}
 	}
-	s, err := suite.Read(filepath.Join(dir, "s.yaml"), strings.NewReader("workloads:\n  - {name: a, manifests: app.yaml, "+keys+"}\n"))
+	text := "workloads:\n  - {name: a, manifests: app.yaml, " + keys + "}\n"
+	s, err := suite.Read(filepath.Join(dir, "s.yaml"), strings.NewReader(text))
 	if err != nil {
 		return suite.Workload{}, err
 	}
@@ -31,8 +33,11 @@ func readBeside(t *testing.T, keys, targets string, edits ...string) (suite.Work
 
 func TestManifestsAsAWorkload(t *testing.T) {
 	w, err := readBeside(t, "replicas: 3, routes: router", "")
-	if err != nil || w.App.Workload.Name != "nginx-fixed" || w.App.Workload.Replicas != 3 || w.Faults.Gap.Max != 5*time.Second {
-		t.Errorf("got %+v, %v", w, err)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if w.App.Workload.Name != "nginx-fixed" || w.App.Workload.Replicas != 3 || w.Faults.Gap.Max != 5*time.Second {
+		t.Errorf("got %+v", w)
 	}
 	w, err = readBeside(t, "", "", "kind: Deployment", "kind: DaemonSet", "  replicas: 2\n", "")
 	if err != nil || w.Faults.Mix[history.Drain] != 0 || w.Faults.Mix[history.Delete] == 0 || w.Spec.Replicas != 2 {
@@ -45,7 +50,8 @@ func TestManifestsAsAWorkload(t *testing.T) {
 }
 
 func TestPodsThatKeepApartNeedASpareWorker(t *testing.T) {
-	if _, err := readBeside(t, "", "", "containerPort: 8080", "containerPort: 8080, hostPort: 80"); err == nil || !strings.Contains(err.Error(), "needs 3 workers") {
+	_, err := readBeside(t, "", "", "containerPort: 8080", "containerPort: 8080, hostPort: 80")
+	if err == nil || !strings.Contains(err.Error(), "needs 3 workers") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -55,7 +61,8 @@ func TestVegetaTargets(t *testing.T) {
 	for _, targets := range []string{
 		"GET https://shop.example/a?b=c\n\nPOST https://shop.example/d\nX-A: 1\nhost: other\n@body\n",
 		"\ufeffGET https://shop.example/a?b=c\r\n# the next\r\nPOST https://other/d\r\nx-a: 1\r\n@body",
-		`{"method":"GET","url":"https://shop.example/a?b=c"}` + "\n" + `{"method":"POST","url":"https://other/d","header":{"X-A":["1"]},"body":"aGVsbG8="}`,
+		`{"method":"GET","url":"https://shop.example/a?b=c"}` + "\n" +
+			`{"method":"POST","url":"https://other/d","header":{"X-A":["1"]},"body":"aGVsbG8="}`,
 	} {
 		w, err := readBeside(t, "load: {targets: targets}", targets)
 		got := string(w.Load.Protocol)

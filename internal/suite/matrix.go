@@ -34,13 +34,15 @@ func expand(base variant, matrix *yaml.Node) ([]variant, error) {
 		case values.Kind != yaml.SequenceNode || len(values.Content) == 0:
 			return nil, problemAt(axis.name, "matrix."+axis.name.Value, "expected a list of values")
 		case len(variants)*len(values.Content) > maxWorkloads:
-			return nil, problemAt(axis.name, "matrix", fmt.Sprintf("it expands to more than %d workloads", maxWorkloads))
+			tooMany := fmt.Sprintf("it expands to more than %d workloads", maxWorkloads)
+			return nil, problemAt(axis.name, "matrix", tooMany)
 		}
 		var product []variant
 		for _, v := range variants {
 			for _, value := range values.Content {
 				next := variant{v.fork(), v.Workload}
-				if err := next.decode(nest(axis.name.Value, value), reflect.ValueOf(&next.Workload).Elem(), ""); err != nil {
+				change := nest(axis.name.Value, value)
+				if err := next.decode(change, reflect.ValueOf(&next.Workload).Elem(), ""); err != nil {
 					return nil, err
 				}
 				next.Name += "-" + slug(value)

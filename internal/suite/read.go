@@ -94,7 +94,8 @@ func build(root *yaml.Node, near files) (Suite, error) {
 	if err := d.decode(root, reflect.ValueOf(&top).Elem(), ""); err != nil {
 		return Suite{}, err
 	}
-	base := Workload{Spec: workloads.Default(), Trial: top.Trial, Expect: Expect{Outcome: Outcome{Loss: history.LossNone}}}
+	lossless := Expect{Outcome: Outcome{Loss: history.LossNone}}
+	base := Workload{Spec: workloads.Default(), Trial: top.Trial, Expect: lossless}
 	if top.Defaults != nil {
 		if err := d.decode(top.Defaults, reflect.ValueOf(&base).Elem(), ""); err != nil {
 			return Suite{}, err
@@ -136,9 +137,10 @@ func (s *Suite) add(d decoder, node *yaml.Node, base Workload, near files) error
 			}
 		}
 		taken := slices.ContainsFunc(s.Workloads, func(other Workload) bool { return other.Name == v.Name })
+		tooMany := fmt.Sprintf("a suite may have at most %d workloads", maxWorkloads)
 		err := setting.First(v.validate(s.Cluster),
 			setting.Require(!taken, "name", fmt.Sprintf("there are two workloads named %q", v.Name)),
-			setting.Require(len(s.Workloads) < maxWorkloads, "name", fmt.Sprintf("a suite may have at most %d workloads", maxWorkloads)))
+			setting.Require(len(s.Workloads) < maxWorkloads, "name", tooMany))
 		if err != nil {
 			return v.locate(err, node)
 		}
@@ -155,9 +157,10 @@ func (v *variant) revise(changes *yaml.Node) error {
 	v.Revision = &revision
 	samePods := revision.Replicas == v.Spec.Replicas && revision.Strategy == v.Spec.Strategy &&
 		revision.Budget == v.Spec.Budget && revision.MinReady == v.Spec.MinReady
+	const podsAlone = "a revision changes the pods alone: not replicas, strategy, minReady or budget"
 	return d.locate(setting.First(
 		setting.Under("redeploy", revision.Validate()),
-		setting.Require(samePods, "redeploy", "a revision changes the pods alone: not replicas, strategy, minReady or budget"),
+		setting.Require(samePods, "redeploy", podsAlone),
 		setting.Require(v.Faults.Mix[history.Redeploy] > 0, "redeploy", "faults.mix has no redeploy to roll this out"),
 	), changes)
 }

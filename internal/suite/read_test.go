@@ -60,28 +60,35 @@ func TestLayersAndMatrices(t *testing.T) {
 	for _, w := range s.Workloads {
 		names = append(names, w.Name)
 	}
-	if want := "base sweep-1s-exit sweep-1s-graceful sweep-2500ms-exit sweep-2500ms-graceful"; strings.Join(names, " ") != want {
+	const wantNames = "base sweep-1s-exit sweep-1s-graceful sweep-2500ms-exit sweep-2500ms-graceful"
+	if strings.Join(names, " ") != wantNames {
 		t.Fatalf("got %q", names)
 	}
 	w, want := s.Workloads[3], workloads.Default()
-	want.Grace, want.Readiness.Type, want.Budget = 10*time.Second, workloads.TCPProbe, workloads.Budget{MinAvailable: "50%"}
-	want.PreStop, want.OnSigterm = workloads.Hook{Type: workloads.Sleep, Duration: 2500 * time.Millisecond}, workloads.Exit
+	want.Grace, want.Readiness.Type = 10*time.Second, workloads.TCPProbe
+	want.Budget = workloads.Budget{MinAvailable: "50%"}
+	want.PreStop = workloads.Hook{Type: workloads.Sleep, Duration: 2500 * time.Millisecond}
+	want.OnSigterm = workloads.Exit
 	if !reflect.DeepEqual(w.Spec, want) {
 		t.Errorf("got %+v", w.Spec)
 	}
 	if want.Readiness.Type = workloads.NoProbe; !reflect.DeepEqual(*w.Revision, want) {
 		t.Errorf("got the revision %+v", *w.Revision)
 	}
-	if w.Load.Rate != 20 || w.Load.Method != http.MethodPost || w.Load.Headers["X-Tenant"] != "a: b" || fmt.Sprint(w.Kubernetes) != "[v1.30.3 v1.34.1]" {
+	wrongLoad := w.Load.Rate != 20 || w.Load.Method != http.MethodPost || w.Load.Headers["X-Tenant"] != "a: b"
+	if wrongLoad || fmt.Sprint(w.Kubernetes) != "[v1.30.3 v1.34.1]" {
 		t.Errorf("got %+v", w.Trial)
 	}
 }
 
 func TestExpectationsByVersion(t *testing.T) {
 	expect := mustRead(t, sample).Workloads[1].Expect
-	for version, special := range map[kubeversion.Version]bool{{Minor: 21, Patch: 9}: false, {Minor: 22}: true, {Minor: 30, Patch: 14}: true, {Minor: 31}: false} {
+	for version, special := range map[kubeversion.Version]bool{
+		{Minor: 21, Patch: 9}: false, {Minor: 22}: true, {Minor: 30, Patch: 14}: true, {Minor: 31}: false,
+	} {
 		got := expect.On(version)
-		if (got.Loss == history.LossSome) != special || slices.Contains(got.Findings, "grace-overrun") != special || got.Findings[0] != "killed-at-grace" {
+		loses, overruns := got.Loss == history.LossSome, slices.Contains(got.Findings, "grace-overrun")
+		if loses != special || overruns != special || got.Findings[0] != "killed-at-grace" {
 			t.Errorf("%s: got %+v", version, got)
 		}
 	}
@@ -93,7 +100,8 @@ func TestOrdinaryVariationsReadTheSame(t *testing.T) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
 	for name, text := range map[string]string{
-		"CRLF": strings.ReplaceAll(sample, "\n", "\r\n"), "byte-order mark": "\ufeff" + sample, "UTF-16": string(wide),
+		"CRLF":            strings.ReplaceAll(sample, "\n", "\r\n"),
+		"byte-order mark": "\ufeff" + sample, "UTF-16": string(wide),
 		"empty documents": "---\n# note\n---\n" + sample + "---\n", "no last newline": strings.TrimSpace(sample),
 	} {
 		if got, err := read(text); err != nil || !reflect.DeepEqual(got, mustRead(t, sample)) {
@@ -105,6 +113,7 @@ func TestOrdinaryVariationsReadTheSame(t *testing.T) {
 func TestBadInputNamesTheLineAndTheCause(t *testing.T) {
 	const one = "workloads:\n  - name: a\n"
 	many := "[" + strings.Repeat("1s, ", 19) + "1s]"
+	wide := "    matrix:\n      grace: " + many + "\n      linger: " + many + "\n"
 	for text, want := range map[string]string{
 		"":                                      "1: the suite is empty",
 		"workloads: [":                          "1: not valid YAML",
@@ -128,10 +137,13 @@ func TestBadInputNamesTheLineAndTheCause(t *testing.T) {
 		one + "cluster: {workers: 0}\n":         "3: cluster.workers: must be from 1",
 		one + "    expect: {findings: [x]}\n":   `3: expect.findings: "x" is not one of`,
 		one + "    redeploy: {replicas: 3}\n":   "3: redeploy: a revision changes the pods alone",
-		one + "    matrix:\n      replicas:\n        - 1\n        - 0\n":             "6: replicas: must be from 1",
-		one + "    matrix:\n      grace: " + many + "\n      linger: " + many + "\n": "5: matrix: it expands to more than 200",
-		"workloads:\n  - &a\n    <<: *a\n":                                           "2: merge keys refer to themselves",
-		one + "#" + strings.Repeat("x", 1<<20):                                       " a suite may have at most 1 MiB",
+		one + "    replicas: 1.5\n":             `3: replicas: "1.5" is not a whole number`,
+
+		one + "    matrix:\n      replicas:\n        - 1\n        - 0\n": "6: replicas: must be from 1",
+		one + wide: "5: matrix: it expands to more than 200",
+
+		"workloads:\n  - &a\n    <<: *a\n":     "2: merge keys refer to themselves",
+		one + "#" + strings.Repeat("x", 1<<20): " a suite may have at most 1 MiB",
 	} {
 		if _, err := read(text); err == nil || !strings.HasPrefix(err.Error(), "s.yaml:"+want) {
 			t.Errorf("%.80q:\n got %v\nwant %s", text, err, want)

@@ -40,7 +40,8 @@ func schemaCheck(t *testing.T) func(suite string) error {
 func TestTheSchemaAcceptsEverySuiteOfTheProject(t *testing.T) {
 	check := schemaCheck(t)
 	paths, _ := filepath.Glob("../../e2e/suites/*.yaml")
-	for _, path := range append(paths, "../../examples/suite.yaml", "../../e2e/testdata/routes.yaml", "../../e2e/testdata/manifests.yaml") {
+	paths = append(paths, "../../e2e/testdata/routes.yaml", "../../e2e/testdata/manifests.yaml")
+	for _, path := range append(paths, "../../examples/suite.yaml") {
 		text, err := os.ReadFile(path)
 		if err == nil {
 			err = check(string(text))
@@ -54,8 +55,9 @@ func TestTheSchemaAcceptsEverySuiteOfTheProject(t *testing.T) {
 func TestTheSchemaAndTheReaderKnowTheSameWords(t *testing.T) {
 	check := schemaCheck(t)
 	for _, setting := range []string{
-		"app: X", "onSigterm: X", "pid1: X", "readiness: X", "preStop: {type: X}", "sidecar: X", "strategy: X", "routes: [X]", "redeploy: {liveness: X}",
-		"load: {method: X}", "load: {protocol: X}", "faults: {mix: {X: 1}}", "expect: {loss: X}", "expect: {allow: X}", "loadBalancer: {externalTrafficPolicy: X}",
+		"app: X", "onSigterm: X", "pid1: X", "readiness: X", "preStop: {type: X}", "sidecar: X", "strategy: X",
+		"routes: [X]", "redeploy: {liveness: X}", "load: {method: X}", "load: {protocol: X}", "faults: {mix: {X: 1}}",
+		"expect: {loss: X}", "expect: {allow: X}", "loadBalancer: {externalTrafficPolicy: X}",
 	} {
 		suite := "workloads: [{name: a, " + setting + "}]"
 		_, err := Read("suite", strings.NewReader(suite))
@@ -64,7 +66,8 @@ func TestTheSchemaAndTheReaderKnowTheSameWords(t *testing.T) {
 		}
 		_, listed, _ := strings.Cut(err.Error(), "one of ")
 		words := regexp.MustCompile(`[\w-]+`).FindAllString(listed, -1)
-		if len(words) < 2 || slices.ContainsFunc(words, func(word string) bool { return check(strings.Replace(suite, "X", word, 1)) != nil }) {
+		refused := func(word string) bool { return check(strings.Replace(suite, "X", word, 1)) != nil }
+		if len(words) < 2 || slices.ContainsFunc(words, refused) {
 			t.Errorf("%s: the schema refuses one of %q", setting, words)
 		}
 	}
@@ -72,7 +75,10 @@ func TestTheSchemaAndTheReaderKnowTheSameWords(t *testing.T) {
 
 func TestTheSchemaRefusesMistakes(t *testing.T) {
 	check := schemaCheck(t)
-	for _, suite := range []string{"{}", "workloads: [{name: a, graze: 3s}]", "workloads: [{name: a, grace: 30}]", "workloads: [{name: a, replicas: two}]", "{workloads: [], cluster: {kubeProxy: {mode: X}}}"} {
+	for _, suite := range []string{
+		"{}", "workloads: [{name: a, graze: 3s}]", "workloads: [{name: a, grace: 30}]",
+		"workloads: [{name: a, replicas: two}]", "{workloads: [], cluster: {kubeProxy: {mode: X}}}",
+	} {
 		if check(suite) == nil {
 			t.Errorf("%s was accepted", suite)
 		}

@@ -49,12 +49,16 @@ func (f files) targets(l Load) (targets []load.Target, secure bool, err error) {
 		if err != nil {
 			return nil, false, fmt.Errorf("%s:%d: %w", name, w.line, err)
 		}
-		targets, secure = append(targets, target), secure || i == 0 && address.Scheme == "https"
+		targets = append(targets, target)
+		if i == 0 {
+			secure = address.Scheme == "https"
+		}
 	}
 	return targets, secure, nil
 }
 
-// splitTargets gives vegeta one target at a time. It would take a target after a comment for a header, and tells no lines.
+// splitTargets gives vegeta one target at a time.
+// It would take a target after a comment for a header, and tells no lines.
 func (f files) splitTargets(data []byte) ([]writtenTarget, error) {
 	tooLarge := fmt.Sprintf("the targets and their bodies may come to at most %d MiB", maxTargetBytes>>20)
 	size := int64(len(data))
@@ -76,7 +80,8 @@ func (f files) splitTargets(data []byte) ([]writtenTarget, error) {
 			if err != nil || !info.Mode().IsRegular() {
 				return nil, &lineError{i + 1, line[1:] + " is not a file"}
 			}
-			if size += info.Size(); size > maxTargetBytes {
+			size += info.Size()
+			if size > maxTargetBytes {
 				return nil, &lineError{i + 1, tooLarge}
 			}
 		}
@@ -104,7 +109,7 @@ func (w writtenTarget) read(l Load) (load.Target, *url.URL, error) {
 		return load.Target{}, nil, err
 	}
 	address, err := url.Parse(read[0].URL)
-	if err != nil || address.Opaque != "" || address.Host == "" && !strings.HasPrefix(address.Path, "/") || !requestLine.MatchString(read[0].Method+" ") {
+	if err != nil || !hasHostOrPath(address) || !requestLine.MatchString(read[0].Method+" ") {
 		return load.Target{}, nil, errors.New("write a target as GET http://app/path")
 	}
 	target := load.Target{Method: read[0].Method, Path: address.RequestURI(), Header: l.header(), Body: read[0].Body}
@@ -122,6 +127,13 @@ func (w writtenTarget) read(l Load) (load.Target, *url.URL, error) {
 		}
 	}
 	return target, address, nil
+}
+
+func hasHostOrPath(address *url.URL) bool {
+	if address.Opaque != "" {
+		return false
+	}
+	return address.Host != "" || strings.HasPrefix(address.Path, "/")
 }
 
 // digest stands for the targets among a cell's conditions. It leaves out headers, whose tokens change.
