@@ -81,6 +81,9 @@ func RemoveKilledBuilds(release func(scratch string) error) ([]string, error) {
 }
 
 // File returns the path of a cached file. If it is missing, build must write it to the path that it is given.
+//
+// renameio does not fit: it syncs and sets the mode of a file that it has opened itself, whereas builds hand the path
+// to other programs, which may replace the file, or write an executable that would keep renameio's mode 0600.
 func File(ctx context.Context, name string, build func(path string) error) (string, error) {
 	dir, err := Dir("files")
 	if err != nil {

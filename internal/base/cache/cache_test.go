@@ -39,8 +39,12 @@ func TestOnlyAKilledBuildIsRemoved(t *testing.T) {
 		t.Fatal(err)
 	}
 	var released []string
+	release := func(dir string) error {
+		released = append(released, dir)
+		return nil
+	}
 	err = Exclusively(t.Context(), "live", func(scratch string) error {
-		if _, err := RemoveKilledBuilds(func(dir string) error { released = append(released, dir); return nil }); err != nil {
+		if _, err := RemoveKilledBuilds(release); err != nil {
 			return err
 		}
 		return os.WriteFile(filepath.Join(scratch, "still-here"), nil, 0o644)
