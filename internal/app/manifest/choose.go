@@ -30,7 +30,8 @@ type App struct {
 }
 
 var (
-	sidePorts   = regexp.MustCompile(`metrics|monitor|admin|health|debug|status|redis|postgres|mysql|mongo|amqp|memcache|kafka|dns|peer|gossip`)
+	sidePorts = regexp.MustCompile(`metrics|monitor|admin|health|debug|status|` +
+		`redis|postgres|mysql|mongo|amqp|memcache|kafka|dns|peer|gossip`)
 	storePorts  = []int32{53, 1433, 3306, 4222, 5432, 5672, 6379, 9092, 11211, 27017}
 	disruptable = []string{"Deployment", "StatefulSet", "DaemonSet"}
 )
@@ -41,6 +42,8 @@ func (s *Set) Choose(choice Choice) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
+	serviceNames := func(a App) []string { return []string{a.Service.Name} }
+	namedHTTP := func(a App) bool { return a.Port.Name == "http" }
 	aspects := []struct {
 		flag, given string
 		// names are all by which an App goes, the one to show first.
@@ -49,8 +52,8 @@ func (s *Set) Choose(choice Choice) (*App, error) {
 		likely []func(App) bool
 	}{
 		{"workload", choice.Workload, App.workloadNames, []func(App) bool{App.looksLikeHTTP, App.hasIngress}},
-		{"service", choice.Service, func(a App) []string { return []string{a.Service.Name} }, []func(App) bool{App.hasClusterIP}},
-		{"port", choice.Port, App.portNames, []func(App) bool{func(a App) bool { return a.Port.Name == "http" }}},
+		{"service", choice.Service, serviceNames, []func(App) bool{App.hasClusterIP}},
+		{"port", choice.Port, App.portNames, []func(App) bool{namedHTTP}},
 	}
 	for _, aspect := range aspects {
 		if aspect.given == "" {
@@ -58,7 +61,8 @@ func (s *Set) Choose(choice Choice) (*App, error) {
 		}
 		named := keep(apps, func(a App) bool { return slices.Contains(aspect.names(a), strings.ToLower(aspect.given)) })
 		if len(named) == 0 {
-			return nil, fmt.Errorf("there is no %s %q to measure: choose one of %s", aspect.flag, aspect.given, strings.Join(distinct(apps, aspect.names), ", "))
+			choices := strings.Join(distinct(apps, aspect.names), ", ")
+			return nil, fmt.Errorf("there is no %s %q to measure: choose one of %s", aspect.flag, aspect.given, choices)
 		}
 		apps = named
 	}
@@ -69,31 +73,45 @@ func (s *Set) Choose(choice Choice) (*App, error) {
 			}
 		}
 		// Services that lead to the same port of the same pods are no real choice.
-		differs := slices.ContainsFunc(apps, func(a App) bool { return a.Workload != apps[0].Workload || a.podPort() != apps[0].podPort() })
+		differs := slices.ContainsFunc(apps, func(a App) bool {
+			return a.Workload != apps[0].Workload || a.podPort() != apps[0].podPort()
+		})
 		if names := distinct(apps, aspect.names); len(names) > 1 && differs {
-			return nil, fmt.Errorf("there is a choice of %s: give --%[1]s (in a suite, select.%[1]s) one of %s", aspect.flag, strings.Join(names, ", "))
+			return nil, fmt.Errorf("there is a choice of %s: give --%[1]s (in a suite, select.%[1]s) one of %s",
+				aspect.flag, strings.Join(names, ", "))
 		}
 	}
 	return &apps[0], nil
 }
 
 func (s *Set) candidates() ([]App, error) {
-	workloads := slices.DeleteFunc(slices.Clone(s.Workloads), func(w Workload) bool { return w.Omitted || !slices.Contains(disruptable, w.Kind) })
+	workloads := slices.DeleteFunc(slices.Clone(s.Workloads), func(w Workload) bool {
+		return w.Omitted || !slices.Contains(disruptable, w.Kind)
+	})
 	if len(workloads) == 0 {
-		return nil, errors.Join(errors.New("the manifests hold no Deployment, StatefulSet or DaemonSet to disrupt; nothing would replace a bare Pod"), s.doubts())
+		none := errors.New("the manifests hold no Deployment, StatefulSet or DaemonSet to disrupt; " +
+			"nothing would replace a bare Pod")
+		return nil, errors.Join(none, s.doubts())
 	}
 	var apps []App
 	for _, w := range workloads {
 		for o, service := range Each[*corev1.Service](s, w.Namespace) {
 			for _, port := range service.Spec.Ports {
-				if app := (App{s, w, o, port}); w.Behind(service) && (port.Protocol == "" || port.Protocol == corev1.ProtocolTCP) && app.podPort() != 0 {
+				app := App{Set: s, Workload: w, Service: o, Port: port}
+				isTCP := port.Protocol == "" || port.Protocol == corev1.ProtocolTCP
+				if w.Behind(service) && isTCP && app.podPort() != 0 {
 					apps = append(apps, app)
 				}
 			}
 		}
 	}
 	if len(apps) == 0 {
-		return nil, errors.Join(Problem{workloads[0].At(""), Wrong, "no Service leads to a TCP port of its pods, so load cannot reach them", "also give its Service"}, s.doubts())
+		unreachable := Problem{
+			Place: workloads[0].At(""), Severity: Wrong,
+			Text:   "no Service leads to a TCP port of its pods, so load cannot reach them",
+			Remedy: "also give its Service",
+		}
+		return nil, errors.Join(unreachable, s.doubts())
 	}
 	return apps, nil
 }

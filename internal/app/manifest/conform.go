@@ -13,7 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// conformer holds an object against its Go type. Kubernetes' own strict decoding gives no lines, and stops at the first bad value.
+// conformer holds an object against its Go type. Kubernetes' own strict decoding gives no lines, and
+// stops at the first bad value.
 type conformer struct {
 	set    *Set
 	object *Object
@@ -98,7 +99,9 @@ func (c conformer) misspelling(n *node, want reflect.Type, path string) (problem
 	switch {
 	case opened == n.value:
 	case argument.MatchString(path):
-		c.set.complain(Doubtful, Place{c.object.file, n.line, c.object.String()}, path+": the program will be given these typographic quotes", `if they are meant as YAML's, use straight ones: "`)
+		here := Place{File: c.object.file, Line: n.line, Object: c.object.String()}
+		c.set.complain(Doubtful, here, path+": the program will be given these typographic quotes",
+			`if they are meant as YAML's, use straight ones: "`)
 	default:
 		c.complain(n, path, "the value has typographic quotes", `use straight ones: "`)
 		n.value = strings.TrimRight(opened, typographicQuotes+`"'`)

@@ -5,10 +5,12 @@ import (
 	"strings"
 )
 
-// madeByCluster recognises what `kubectl get` lists beside an application, and Helm's hooks for other times than installing.
+// madeByCluster recognises what `kubectl get` lists beside an application, and Helm's hooks for other times
+// than installing.
 func madeByCluster(o *Object) bool {
 	metadata := o.root.at("metadata")
-	owned := slices.ContainsFunc(metadata.at("ownerReferences").children, func(owner *node) bool { return owner.at("controller").value == "true" })
+	controls := func(owner *node) bool { return owner.at("controller").value == "true" }
+	owned := slices.ContainsFunc(metadata.at("ownerReferences").children, controls)
 	hook := metadata.at("annotations").child("helm.sh/hook")
 	switch {
 	case hook != nil && !strings.Contains(hook.value, "install"):
@@ -26,9 +28,10 @@ func stripClusterState(o *Object) {
 	metadata, spec := o.root.at("metadata"), o.root.at("spec")
 	o.owned = len(metadata.at("ownerReferences").children) > 0
 	o.root.remove("status")
-	metadata.remove("uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds",
-		"selfLink", "managedFields", "ownerReferences", "finalizers")
-	metadata.at("annotations").remove("kubectl.kubernetes.io/last-applied-configuration", "deployment.kubernetes.io/revision",
+	metadata.remove("uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp",
+		"deletionGracePeriodSeconds", "selfLink", "managedFields", "ownerReferences", "finalizers")
+	metadata.at("annotations").remove(
+		"kubectl.kubernetes.io/last-applied-configuration", "deployment.kubernetes.io/revision",
 		"pv.kubernetes.io/bind-completed", "pv.kubernetes.io/bound-by-controller", "volume.kubernetes.io/selected-node")
 	switch o.GroupKind().String() {
 	case "Service":

@@ -44,7 +44,9 @@ var current = sync.OnceValue(func() map[string]schema.GroupVersionKind {
 	stable := map[string]schema.GroupVersionKind{}
 	for gvk, goType := range scheme.Scheme.AllKnownTypes() {
 		_, named := goType.FieldByName("ObjectMeta")
-		if earlier := stable[gvk.Kind]; named && len(gvk.Version) == 2 && cmp.Or(cmp.Compare(gvk.Version, earlier.Version), cmp.Compare(earlier.Group, gvk.Group)) > 0 {
+		earlier := stable[gvk.Kind]
+		preferred := cmp.Or(cmp.Compare(gvk.Version, earlier.Version), cmp.Compare(earlier.Group, gvk.Group)) > 0
+		if named && len(gvk.Version) == 2 && preferred {
 			stable[gvk.Kind] = gvk
 		}
 	}
@@ -59,7 +61,8 @@ func (s *Set) identify(o *Object) {
 	case reason != "":
 		s.omit(o, "it is left out of a run: "+reason, "nothing needs to change")
 	case strings.HasPrefix(o.Namespace, "kube-") && o.root.at("metadata.namespace").value != "":
-		s.omit(o, "it is left out of a run: the namespace "+o.Namespace+" is the cluster's own", "move it, if the application needs it")
+		s.omit(o, "it is left out of a run: the namespace "+o.Namespace+" is the cluster's own",
+			"move it, if the application needs it")
 	}
 	switch {
 	case isForgotten:
@@ -85,7 +88,8 @@ func (s *Set) omit(o *Object, why, remedy string) {
 
 func (s *Set) defines(custom *Object) bool {
 	return slices.ContainsFunc(s.Objects, func(o *Object) bool {
-		return o.Kind == "CustomResourceDefinition" && o.root.at("spec.group").value == custom.Group && o.root.at("spec.names.kind").value == custom.Kind
+		return o.Kind == "CustomResourceDefinition" &&
+			o.root.at("spec.group").value == custom.Group && o.root.at("spec.names.kind").value == custom.Kind
 	})
 }
 
@@ -107,7 +111,8 @@ func (s *Set) decode(o *Object) {
 		}
 	}
 	if err := json.Unmarshal(o.JSON(), typed); err != nil {
-		s.complain(Unreadable, o.At(""), "the object cannot be read: "+s.Scrub(err.Error()), "compare it with Kubernetes' reference")
+		s.complain(Unreadable, o.At(""), "the object cannot be read: "+s.Scrub(err.Error()),
+			"compare it with Kubernetes' reference")
 		return
 	}
 	typed.GetObjectKind().SetGroupVersionKind(o.GroupVersionKind)

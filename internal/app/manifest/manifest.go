@@ -94,10 +94,16 @@ func (s *Set) Problems(minor int) []Problem {
 	problems := slices.Clone(s.problems)
 	for _, o := range s.Objects {
 		if r := o.removal; r != nil && minor >= r.minor {
-			problems = append(problems, Problem{o.At("apiVersion"), Wrong, fmt.Sprintf("Kubernetes 1.%d removed this kind from %s", r.minor, r.written), r.remedy})
+			problems = append(problems, Problem{
+				Place: o.At("apiVersion"), Severity: Wrong,
+				Text:   fmt.Sprintf("Kubernetes 1.%d removed this kind from %s", r.minor, r.written),
+				Remedy: r.remedy,
+			})
 		}
 	}
-	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	slices.SortStableFunc(problems, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
 	return problems
 }
 

@@ -30,11 +30,15 @@ type syntaxError struct {
 func (e *syntaxError) Error() string { return e.text }
 
 func tooDeep(line int) error {
-	return &syntaxError{line, fmt.Sprintf("it nests more than %d levels deep", maxDepth), "flatten it, and let no anchor hold itself"}
+	return &syntaxError{
+		line:   line,
+		text:   fmt.Sprintf("it nests more than %d levels deep", maxDepth),
+		remedy: "flatten it, and let no anchor hold itself",
+	}
 }
 
 func unrendered(line int) error {
-	return &syntaxError{line, "this is a template that has not been rendered", templateRemedy}
+	return &syntaxError{line: line, text: "this is a template that has not been rendered", remedy: templateRemedy}
 }
 
 // parser turns text into trees that have lines, and neither aliases nor merge keys.
@@ -78,30 +82,44 @@ func explainSyntax(text string, err error) error {
 		return tooDeep(max(line, 1))
 	}
 	if what, at := textfile.Invisible(text, line); what != "" {
-		return &syntaxError{at, "not valid YAML: " + what, "use plain spaces"}
+		return &syntaxError{line: at, text: "not valid YAML: " + what, remedy: "use plain spaces"}
 	}
 	// What looks like an anchor's name may be a password.
 	if _, name, ok := strings.Cut(parts[2], "unknown anchor '"); ok {
 		name, _, _ = strings.Cut(name, "'")
 		before, _, _ := strings.Cut(text, "*"+name)
-		return &syntaxError{1 + strings.Count(before, "\n"), "not valid YAML: an alias has no anchor", "put a value that begins with * in quotes"}
+		return &syntaxError{
+			line:   1 + strings.Count(before, "\n"),
+			text:   "not valid YAML: an alias has no anchor",
+			remedy: "put a value that begins with * in quotes",
+		}
 	}
 	// The library may name the line at which the enclosing block began.
 	number := 0
 	for content := range strings.Lines(text) {
-		if number++; number > line+1 && strings.HasPrefix(content, "---") {
+		number++
+		if number > line+1 && strings.HasPrefix(content, "---") {
 			break
 		}
 		if number >= line-1 && templateAction.MatchString(content) {
 			return unrendered(number)
 		}
 	}
-	return &syntaxError{max(line, 1), "not valid YAML: " + parts[2], "check the indentation and the quotes from here on"}
+	return &syntaxError{
+		line:   max(line, 1),
+		text:   "not valid YAML: " + parts[2],
+		remedy: "check the indentation and the quotes from here on",
+	}
 }
 
 func (p *parser) admit(line, depth int) error {
-	if p.nodes++; p.nodes > maxNodes {
-		return &syntaxError{line, fmt.Sprintf("the manifests hold more than %d values, with aliases expanded", maxNodes), "give only the application's own"}
+	p.nodes++
+	if p.nodes > maxNodes {
+		return &syntaxError{
+			line:   line,
+			text:   fmt.Sprintf("the manifests hold more than %d values, with aliases expanded", maxNodes),
+			remedy: "give only the application's own",
+		}
 	}
 	if depth > maxDepth {
 		return tooDeep(line)

@@ -52,7 +52,8 @@ func (r *jsonReader) value(depth int) (*node, error) {
 	case bool:
 		n.kind, n.value = truth, strconv.FormatBool(token)
 	case json.Delim:
-		if n.kind = list; token == '{' {
+		n.kind = list
+		if token == '{' {
 			n.kind = mapping
 		}
 		return n, r.children(n, depth+1)

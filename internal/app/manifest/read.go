@@ -33,14 +33,17 @@ func Read(sources []Source) *Set {
 			s.complain(Unreadable, Place{File: source.Name, Line: bad.line}, bad.text, bad.remedy)
 		}
 		if len(s.Objects) > maxObjects {
-			s.complain(Unreadable, s.Objects[maxObjects].At(""), fmt.Sprintf("the manifests hold more than %d objects", maxObjects), "give only the application's own")
+			s.complain(Unreadable, s.Objects[maxObjects].At(""),
+				fmt.Sprintf("the manifests hold more than %d objects", maxObjects), "give only the application's own")
 		}
 		if len(s.Objects) > maxObjects || p.nodes > maxNodes {
 			return &Set{problems: s.problems[len(s.problems)-1:]}
 		}
 	}
-	if len(s.Objects) == 0 && len(sources) > 0 && !slices.ContainsFunc(s.problems, func(p Problem) bool { return p.Severity == Unreadable }) {
-		s.complain(Unreadable, Place{File: sources[0].Name, Line: 1}, "there is no Kubernetes object here", "if a command wrote this, look at its errors")
+	unreadable := slices.ContainsFunc(s.problems, func(p Problem) bool { return p.Severity == Unreadable })
+	if len(s.Objects) == 0 && len(sources) > 0 && !unreadable {
+		s.complain(Unreadable, Place{File: sources[0].Name, Line: 1},
+			"there is no Kubernetes object here", "if a command wrote this, look at its errors")
 	}
 	s.fillNamespaces()
 	s.dropReplaced()
@@ -56,7 +59,8 @@ func Read(sources []Source) *Set {
 // add takes a document, or an item of a list whose kind it has unless it says otherwise.
 func (s *Set) add(source Source, root *node, inherited schema.GroupVersionKind) {
 	here := Place{File: source.Name, Line: root.line}
-	version, kind := cmp.Or(root.at("apiVersion").value, inherited.GroupVersion().String()), cmp.Or(root.at("kind").value, inherited.Kind)
+	version := cmp.Or(root.at("apiVersion").value, inherited.GroupVersion().String())
+	kind := cmp.Or(root.at("kind").value, inherited.Kind)
 	gvk := schema.FromAPIVersionAndKind(version, kind)
 	severity := Unreadable
 	if source.found {
@@ -69,11 +73,13 @@ func (s *Set) add(source Source, root *node, inherited schema.GroupVersionKind) 
 			s.add(source, item, inherited)
 		}
 	case kind == "Kustomization":
-		s.complain(Unreadable, here, "this is input for kustomize", "render it first, as in `kubectl kustomize DIR | kindsoak check -f -`")
+		s.complain(Unreadable, here, "this is input for kustomize",
+			"render it first, as in `kubectl kustomize DIR | kindsoak check -f -`")
 	case kind == "" && root.child("metadata") == nil:
 		s.complain(severity, here, "this is not a Kubernetes object, and is left out", "give only manifests")
 	case kind == "" || gvk.Version == "":
-		s.complain(Unreadable, here, "the object lacks its apiVersion or its kind", "add both, and check that no `---` cuts an object in two")
+		s.complain(Unreadable, here, "the object lacks its apiVersion or its kind",
+			"add both, and check that no `---` cuts an object in two")
 	case strings.HasSuffix(kind, "List") && root.child("items") != nil:
 		s.add(source, root.child("items"), gvk.GroupVersion().WithKind(strings.TrimSuffix(kind, "List")))
 	default:
@@ -83,7 +89,8 @@ func (s *Set) add(source Source, root *node, inherited schema.GroupVersionKind) 
 
 func (s *Set) addObject(o *Object) {
 	metadata := o.root.at("metadata")
-	o.Name, o.Namespace = cmp.Or(metadata.at("name").value, metadata.at("generateName").value), metadata.at("namespace").value
+	o.Name = cmp.Or(metadata.at("name").value, metadata.at("generateName").value)
+	o.Namespace = metadata.at("namespace").value
 	if o.root.child("kind") == nil { // The API's own lists give it once for all items.
 		o.root.children = append(o.root.children,
 			&node{kind: text, line: o.root.line, key: "apiVersion", value: o.GroupVersion().String()},
@@ -91,7 +98,8 @@ func (s *Set) addObject(o *Object) {
 	}
 	switch {
 	case o.Name == "":
-		s.complain(Unreadable, Place{o.file, o.root.line, o.Kind}, "the object has no name", "set metadata.name, and check its indentation")
+		here := Place{File: o.file, Line: o.root.line, Object: o.Kind}
+		s.complain(Unreadable, here, "the object has no name", "set metadata.name, and check its indentation")
 	case !madeByCluster(o):
 		stripClusterState(o)
 		s.Objects = append(s.Objects, o)
@@ -127,7 +135,8 @@ func (s *Set) dropReplaced() {
 	s.Objects = slices.DeleteFunc(s.Objects, func(o *Object) bool {
 		later := last[key(o)]
 		if later != o {
-			s.complain(Doubtful, o.At(""), fmt.Sprintf("it is left out, as %s:%d defines it again", later.file, later.root.line), "give only one of the two")
+			why := fmt.Sprintf("it is left out, as %s:%d defines it again", later.file, later.root.line)
+			s.complain(Doubtful, o.At(""), why, "give only one of the two")
 		}
 		return later != o
 	})

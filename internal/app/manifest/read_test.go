@@ -91,26 +91,34 @@ func item(document string) string {
 }
 
 func TestEveryFormReadsTheSame(t *testing.T) {
-	const added = "metadata:\n  name: web\n  uid: 1a\n  resourceVersion: \"7\"\n  creationTimestamp: \"2026-01-02T03:04:05Z\"\n  managedFields: [{manager: x}]\n" +
+	const added = "metadata:\n  name: web\n  uid: 1a\n  resourceVersion: \"7\"\n" +
+		"  creationTimestamp: \"2026-01-02T03:04:05Z\"\n  managedFields: [{manager: x}]\n" +
 		"  annotations: {kubectl.kubernetes.io/last-applied-configuration: \"{}\"}\n"
 	const owned = "metadata: {name: web-1, ownerReferences: [{controller: true}]}\n"
-	exported := strings.NewReplacer("metadata:\n  name: web\n", added, "  ports: [{name: http, port: 80", "  clusterIP: 10.0.0.9\n  clusterIPs: [10.0.0.9]\n  ports: [{nodePort: 30001, name: http, port: 80")
+	exported := strings.NewReplacer("metadata:\n  name: web\n", added,
+		"  ports: [{name: http, port: 80",
+		"  clusterIP: 10.0.0.9\n  clusterIPs: [10.0.0.9]\n  ports: [{nodePort: 30001, name: http, port: 80")
 	want := meaning(t, read(sample))
 	for name, text := range map[string]string{
-		"empty documents":   "---\n# Source: chart/none.yaml\n---\n{}\n---\n" + deployment + "...\n--- # next\n\n" + service + "---\n",
-		"List":              "apiVersion: v1\nkind: List\nitems:\n" + item(deployment) + item(service),
-		"the API's list":    "apiVersion: apps/v1\nkind: DeploymentList\nitems:\n" + item(deployment[strings.Index(deployment, "metadata"):]) + "---\n" + service,
+		"empty documents": "---\n# Source: chart/none.yaml\n---\n{}\n---\n" +
+			deployment + "...\n--- # next\n\n" + service + "---\n",
+		"List": "apiVersion: v1\nkind: List\nitems:\n" + item(deployment) + item(service),
+		"the API's list": "apiVersion: apps/v1\nkind: DeploymentList\nitems:\n" +
+			item(deployment[strings.Index(deployment, "metadata"):]) + "---\n" + service,
 		"JSON in a row":     asJSON(deployment) + "\n\t" + strings.ReplaceAll(asJSON(service), `"http"`, `"htt\u0070"`),
 		"JSON array":        "[" + asJSON(deployment) + ",\n" + asJSON(service) + "]",
 		"JSON as documents": asJSON(deployment) + "\n---\n" + asJSON(service),
-		"anchors":           edit("matchLabels: {app: web}", "matchLabels: &l {app: web}", "labels: {app: web}", "labels: {<<: *l}"),
-		"a key twice":       edit("  replicas: 2\n", "  replicas: 1\n  replicas: 2\n"),
-		"null and false":    edit("          image: web:1\n", "          image: web:1\n          args: null\n          tty: no\n"),
-		"CRLF":              strings.ReplaceAll(sample, "\n", "\r\n"),
-		"byte-order marks":  "\ufeff" + deployment + "---\n\ufeff" + service,
-		"PowerShell":        asUTF16("\ufeff"+strings.ReplaceAll(sample, "\n", "\r\n"), binary.LittleEndian),
-		"UTF-16, no mark":   asUTF16(sample, binary.BigEndian),
-		"a Helm test":       sample + "---\napiVersion: v1\nkind: Pod\nmetadata: {name: t, annotations: {helm.sh/hook: test}}\n",
+		"anchors": edit("matchLabels: {app: web}", "matchLabels: &l {app: web}",
+			"labels: {app: web}", "labels: {<<: *l}"),
+		"a key twice": edit("  replicas: 2\n", "  replicas: 1\n  replicas: 2\n"),
+		"null and false": edit("          image: web:1\n",
+			"          image: web:1\n          args: null\n          tty: no\n"),
+		"CRLF":             strings.ReplaceAll(sample, "\n", "\r\n"),
+		"byte-order marks": "\ufeff" + deployment + "---\n\ufeff" + service,
+		"PowerShell":       asUTF16("\ufeff"+strings.ReplaceAll(sample, "\n", "\r\n"), binary.LittleEndian),
+		"UTF-16, no mark":  asUTF16(sample, binary.BigEndian),
+		"a Helm test": sample + "---\napiVersion: v1\nkind: Pod\n" +
+			"metadata: {name: t, annotations: {helm.sh/hook: test}}\n",
 		"kubectl get all": "apiVersion: v1\nkind: List\nmetadata: {resourceVersion: \"\"}\nitems:\n" +
 			item(exported.Replace(deployment)+"status: {replicas: 2}\n") + item(exported.Replace(service)) +
 			item("apiVersion: apps/v1\nkind: ReplicaSet\n"+owned) + item("apiVersion: v1\nkind: Pod\n"+owned) +
@@ -136,8 +144,11 @@ func TestFilesFoldersAndStandardInput(t *testing.T) {
 	if err != nil || meaning(t, manifest.Read(sources)) != meaning(t, read(sample)) {
 		t.Error(err, sources)
 	}
-	for path, want := range map[string]string{filepath.Join(dir, "none"): "no such file", t.TempDir(): "has no .yaml", "-": "at most 16 MiB"} {
-		if _, err := manifest.Load([]string{path}, strings.NewReader(strings.Repeat("#", 17<<20))); err == nil || !strings.Contains(err.Error(), want) {
+	for path, want := range map[string]string{
+		filepath.Join(dir, "none"): "no such file", t.TempDir(): "has no .yaml", "-": "at most 16 MiB",
+	} {
+		_, err := manifest.Load([]string{path}, strings.NewReader(strings.Repeat("#", 17<<20)))
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", path, err)
 		}
 	}
@@ -153,26 +164,35 @@ func TestEachProblemHasItsPlaceAndRemedy(t *testing.T) {
 		severity manifest.Severity
 		at, want string
 	}{
-		{edit("apps/v1", "extensions/v1beta1"), manifest.Wrong, "1: Deployment/web", "1.16 removed this kind from extensions/v1beta1; use apps/v1"},
-		{sample + "---\napiVersion: autoscaling/v2beta2\nkind: HorizontalPodAutoscaler\nmetadata: {name: h}", manifest.Wrong, "28: Horiz", "use autoscaling/v2"},
+		{edit("apps/v1", "extensions/v1beta1"),
+			manifest.Wrong, "1: Deployment/web", "1.16 removed this kind from extensions/v1beta1; use apps/v1"},
+		{sample + "---\napiVersion: autoscaling/v2beta2\nkind: HorizontalPodAutoscaler\nmetadata: {name: h}",
+			manifest.Wrong, "28: Horiz", "use autoscaling/v2"},
 		{edit("replicas:", "replica:"), manifest.Unreadable, "6: Deployment/web", "did you mean replicas?"},
-		{edit("image: web:1", "image: web:1\n          terminationGracePeriodSeconds: 60"), manifest.Unreadable, "16: Dep", "it belongs at spec.template.spec.terminationGracePeriodSeconds"},
-		{edit("image: web:1", "image: web:1\n          preStop: {}"), manifest.Unreadable, "16: Dep", "it belongs at spec.template.spec.containers[].lifecycle.preStop"},
+		{edit("image: web:1", "image: web:1\n          terminationGracePeriodSeconds: 60"),
+			manifest.Unreadable, "16: Dep", "it belongs at spec.template.spec.terminationGracePeriodSeconds"},
+		{edit("image: web:1", "image: web:1\n          preStop: {}"),
+			manifest.Unreadable, "16: Dep", "it belongs at spec.template.spec.containers[].lifecycle.preStop"},
 		{edit("500m", "“500m”"), manifest.Unreadable, "18: Dep", "typographic quotes"},
 		{edit("500m", "500 cores"), manifest.Unreadable, "18: Dep", "not a quantity"},
 		{edit("replicas: 2", `replicas: "2"`), manifest.Unreadable, "6: Dep", "no quotes"},
 		{edit("replicas: 2", "replicas: 1e12"), manifest.Unreadable, "6: Dep", "whole number"},
-		{edit("image: web:1", "image: web:1\n          command: [sleep, 5]"), manifest.Unreadable, "16: Dep", "command[1]: expected text, and found a number; put it in quotes"},
+		{edit("image: web:1", "image: web:1\n          command: [sleep, 5]"),
+			manifest.Unreadable, "16: Dep", "command[1]: expected text, and found a number; put it in quotes"},
 		{edit("replicas: 2", "replicas: {{ .Values.replicas }}"), manifest.Unreadable, "6", "has not been rendered"},
-		{edit("  replicas: 2", "  {{- if .Values.on }}\n  replicas: 2\n  {{- end }}"), manifest.Unreadable, "6", "has not been rendered"},
+		{edit("  replicas: 2", "  {{- if .Values.on }}\n  replicas: 2\n  {{- end }}"),
+			manifest.Unreadable, "6", "has not been rendered"},
 		{edit("web:1", `"{{ .Values.image }}"`), manifest.Unreadable, "15: Dep", "has not been rendered"},
 		{edit("web:1", "web:${TAG}"), manifest.Unreadable, "15: Dep", "has not been rendered"},
 		{edit("kind: Service", "kind: Servce"), manifest.Unreadable, "21: Servce/web", "did you mean v1 Service?"},
 		{edit("apps/v1", "v1"), manifest.Unreadable, "2: Dep", "did you mean apps/v1 Deployment?"},
-		{sample + "---\napiVersion: monitoring.example/v1\nkind: Monitor\nmetadata: {name: m}", manifest.Doubtful, "28: Monitor/m", "a kind cluster lacks Monitor"},
-		{edit("selector: {app: web}", "selector: {app: wbe}"), manifest.Wrong, "25: Service/web", "matches no pod in the namespace default; the pods of Deployment/web in default have app=web"},
+		{sample + "---\napiVersion: monitoring.example/v1\nkind: Monitor\nmetadata: {name: m}",
+			manifest.Doubtful, "28: Monitor/m", "a kind cluster lacks Monitor"},
+		{edit("selector: {app: web}", "selector: {app: wbe}"), manifest.Wrong, "25: Service/web",
+			"matches no pod in the namespace default; the pods of Deployment/web in default have app=web"},
 		{edit("matchLabels: {app: web}", "matchLabels: {app: wbe}"), manifest.Wrong, "7: Dep", "does not match the labels"},
-		{sample + "---\n" + strings.ReplaceAll(service, "web", "canary"), manifest.Doubtful, "33: Service/canary", "matches no pod"},
+		{sample + "---\n" + strings.ReplaceAll(service, "web", "canary"),
+			manifest.Doubtful, "33: Service/canary", "matches no pod"},
 		{edit("targetPort: http", "targetPort: htpp"), manifest.Wrong, "26: Service/web", `a port named "htpp"`},
 		{edit("image: web:1", "image: web:1\n          args: [«hi»]"), manifest.Doubtful, "16: Dep", "typographic quotes"},
 		{edit("image: web:1", "image: *hush"), manifest.Unreadable, "15", "an alias has no anchor; put"},
@@ -189,17 +209,20 @@ func TestEachProblemHasItsPlaceAndRemedy(t *testing.T) {
 		{"a: " + strings.Repeat("[", 1<<20), manifest.Unreadable, "1", "more than 100 levels"},
 		{"a: &a [*a]", manifest.Unreadable, "1", "more than 100 levels"},
 		{bomb, manifest.Unreadable, "", "more than 1000000 values"},
-		{strings.Repeat("---\n{apiVersion: v1, kind: Secret, metadata: {name: s}}\n", 2100), manifest.Unreadable, "4002", "more than 2000 objects"},
+		{strings.Repeat("---\n{apiVersion: v1, kind: Secret, metadata: {name: s}}\n", 2100),
+			manifest.Unreadable, "4002", "more than 2000 objects"},
 	} {
 		problems := read(c.text).Problems(34)
-		if len(problems) == 0 || problems[0].Severity != c.severity || !strings.HasPrefix(problems[0].Error(), "m.yaml:"+c.at) || !strings.Contains(problems[0].Error(), c.want) {
+		if len(problems) == 0 || problems[0].Severity != c.severity ||
+			!strings.HasPrefix(problems[0].Error(), "m.yaml:"+c.at) || !strings.Contains(problems[0].Error(), c.want) {
 			t.Errorf("want %s at %s with %q, got %.300q", c.severity, c.at, c.want, problems)
 		}
 	}
 }
 
 func TestARemovedAPIWorksOnVersionsThatHaveIt(t *testing.T) {
-	set := read(sample + "---\napiVersion: policy/v1beta1\nkind: PodDisruptionBudget\nmetadata: {name: b}\nspec: {selector: {}}")
+	set := read(sample + "---\napiVersion: policy/v1beta1\nkind: PodDisruptionBudget\n" +
+		"metadata: {name: b}\nspec: {selector: {}}")
 	if set.Check(24) != nil || set.Check(25) == nil {
 		t.Error(set.Check(24), set.Check(25))
 	}
@@ -214,7 +237,8 @@ data: {a: aHVudGVyMi1sb25n, bad: "not base64 hush"}
 stringData: {pin: 1234, file: "[\nfirst line\nsay \"second\"\n", longer: hunter2-long-and-more}
 `)
 	const line = `x=hunter2-long; aHVudGVyMi1sb25n hunter2-long-and-more pin 1234 port 12345 [first line] "say \"second\""`
-	if got, want := set.Scrub(line), `x=[secret]; [secret] [secret] pin [secret] port 12345 [[secret]] "[secret]"`; got != want {
+	const want = `x=[secret]; [secret] [secret] pin [secret] port 12345 [[secret]] "[secret]"`
+	if got := set.Scrub(line); got != want {
 		t.Errorf("got %s", got)
 	}
 	if err := set.Check(34); err == nil || strings.Contains(err.Error(), "hush") || strings.Contains(err.Error(), "1234") {
@@ -246,12 +270,13 @@ func survives(text string) error {
 }
 
 func TestDamagedManifestsAreUsableOrRefusedWithAPlace(t *testing.T) {
+	pieces := []string{"", " ", "\n", "- ", ": ", "null", "-1", "[]", "{}", "&a ", "*a", "\n---\n", "“", "{{", "<<: "}
 	seeded.Check(t, func(t *rapid.T) {
 		text := sample
 		for range rapid.IntRange(1, 3).Draw(t, "changes") {
 			from := rapid.IntRange(0, len(text)).Draw(t, "from")
 			to := min(len(text), from+rapid.IntRange(0, 12).Draw(t, "length"))
-			text = text[:from] + rapid.SampledFrom([]string{"", " ", "\n", "- ", ": ", "null", "-1", "[]", "{}", "&a ", "*a", "\n---\n", "“", "{{", "<<: "}).Draw(t, "with") + text[to:]
+			text = text[:from] + rapid.SampledFrom(pieces).Draw(t, "with") + text[to:]
 		}
 		if err := survives(text); err != nil {
 			t.Fatal(err)

@@ -55,7 +55,8 @@ func (s *Set) Scrub(text string) string {
 			start, end := from+i, from+i+len(secret)
 			before, _ := utf8.DecodeLastRuneInString(text[:start])
 			after, _ := utf8.DecodeRuneInString(text[end:])
-			if from = end; len(secret) < shortestWithinWords && (isWordPart(before) || isWordPart(after)) {
+			from = end
+			if len(secret) < shortestWithinWords && (isWordPart(before) || isWordPart(after)) {
 				continue
 			}
 			if hidden == nil {

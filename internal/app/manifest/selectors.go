@@ -11,7 +11,8 @@ import (
 
 func (s *Set) checkSelectors() {
 	// The pods may be in a file that was not given. Workloads of which none is selected point to a slip instead.
-	slip := len(s.Workloads) > 0 && !slices.ContainsFunc(s.Workloads, func(w Workload) bool { return len(s.ServicesOf(w)) > 0 })
+	served := func(w Workload) bool { return len(s.ServicesOf(w)) > 0 }
+	slip := len(s.Workloads) > 0 && !slices.ContainsFunc(s.Workloads, served)
 	for _, o := range s.Objects {
 		severity, remedy := Doubtful, "correct it, or also give the workload that it is meant for"
 		var selected []Workload
@@ -24,7 +25,8 @@ func (s *Set) checkSelectors() {
 			s.checkPortNames(o, typed, selected)
 			if slip {
 				w := s.Workloads[0]
-				severity, remedy = Wrong, fmt.Sprintf("the pods of %s in %s have %s", w, w.Namespace, labels.FormatLabels(w.Template.Labels))
+				severity = Wrong
+				remedy = fmt.Sprintf("the pods of %s in %s have %s", w, w.Namespace, labels.FormatLabels(w.Template.Labels))
 			}
 		case *policyv1.PodDisruptionBudget:
 			selected = s.workloadsIn(o.Namespace, func(w Workload) bool { return w.MatchedBy(typed.Spec.Selector) })
@@ -64,6 +66,7 @@ func (s *Set) checkPortNames(o *Object, service *corev1.Service, selected []Work
 	}
 	for _, i := range dead {
 		s.complain(severity, o.At(fmt.Sprintf("spec.ports.%d.targetPort", i)),
-			fmt.Sprintf("no container of %s has a port named %q", selected[0], service.Spec.Ports[i].TargetPort.StrVal), "name the container's port, or give targetPort its number")
+			fmt.Sprintf("no container of %s has a port named %q", selected[0], service.Spec.Ports[i].TargetPort.StrVal),
+			"name the container's port, or give targetPort its number")
 	}
 }

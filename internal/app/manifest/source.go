@@ -55,7 +55,8 @@ func Load(paths []string, stdin io.Reader) ([]Source, error) {
 func (l *loader) folder(dir string) error {
 	var entries, files int
 	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if entries++; err == nil && entries > maxEntries {
+		entries++
+		if err == nil && entries > maxEntries {
 			err = fmt.Errorf("it has more than %d entries: name the folder of the manifests", maxEntries)
 		}
 		hidden := path != "." && strings.HasPrefix(filepath.Base(path), ".")
@@ -96,8 +97,10 @@ func (l *loader) read(source Source, from io.Reader) (err error) {
 	if source.Data, err = io.ReadAll(io.LimitReader(from, int64(maxBytes-l.bytes)+1)); err != nil {
 		return fmt.Errorf("%s: %w", source.Name, err)
 	}
-	if l.bytes += len(source.Data); l.bytes > maxBytes {
-		return fmt.Errorf("%s: the manifests may come to at most %d MiB: give only the application's own", source.Name, maxBytes>>20)
+	l.bytes += len(source.Data)
+	if l.bytes > maxBytes {
+		return fmt.Errorf("%s: the manifests may come to at most %d MiB: give only the application's own",
+			source.Name, maxBytes>>20)
 	}
 	l.sources = append(l.sources, source)
 	return nil

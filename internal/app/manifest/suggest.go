@@ -37,7 +37,8 @@ func fieldsOf(t reflect.Type) map[string]reflect.Type {
 // suggest tells a misspelt field from a misplaced one.
 func suggest(key, path string, owner, top reflect.Type) string {
 	homes := homesOf(key, top, "", 0)
-	if near := closest(key, sortedKeys(fieldsOf(owner))); near != "" && (len(homes) == 0 || levenshtein.ComputeDistance(key, near) == 1) {
+	near := closest(key, sortedKeys(fieldsOf(owner)))
+	if near != "" && (len(homes) == 0 || levenshtein.ComputeDistance(key, near) == 1) {
 		return fmt.Sprintf("did you mean %s?", near)
 	}
 	if len(homes) == 0 {

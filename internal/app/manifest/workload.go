@@ -25,7 +25,9 @@ type Workload struct {
 }
 
 // TemplateOf returns the pod template within an object, with its selector and replicas if it has those.
-func TemplateOf(typed runtime.Object) (template *corev1.PodTemplateSpec, selector *metav1.LabelSelector, replicas **int32) {
+func TemplateOf(
+	typed runtime.Object,
+) (template *corev1.PodTemplateSpec, selector *metav1.LabelSelector, replicas **int32) {
 	switch o := typed.(type) {
 	case *appsv1.Deployment:
 		return &o.Spec.Template, o.Spec.Selector, &o.Spec.Replicas
@@ -53,7 +55,8 @@ func (s *Set) findWorkloads() {
 		s.Workloads = append(s.Workloads, w)
 		// The removed APIs took a missing selector from the template.
 		if !w.MatchedBy(selector) && (selector != nil || o.removal == nil) {
-			s.complain(Wrong, o.At("spec.selector"), "the selector does not match the labels of the pod template", "give spec.selector.matchLabels and spec.template.metadata.labels the same labels")
+			s.complain(Wrong, o.At("spec.selector"), "the selector does not match the labels of the pod template",
+				"give spec.selector.matchLabels and spec.template.metadata.labels the same labels")
 		}
 	}
 	controllers := len(s.Workloads)
@@ -63,7 +66,8 @@ func (s *Set) findWorkloads() {
 		if !isPod || o.owned && controllers > 0 {
 			return isPod
 		}
-		s.Workloads = append(s.Workloads, Workload{Object: o, Template: &corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}, Replicas: 1})
+		template := &corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}
+		s.Workloads = append(s.Workloads, Workload{Object: o, Template: template, Replicas: 1})
 		return false
 	})
 	for _, w := range s.Workloads {
@@ -78,7 +82,8 @@ func (s *Set) autoscale(w *Workload) {
 		if o.Kind != "HorizontalPodAutoscaler" || o.Namespace != w.Namespace {
 			continue
 		}
-		if spec := o.root.at("spec"); spec.at("scaleTargetRef.kind").value == w.Kind && spec.at("scaleTargetRef.name").value == w.Name {
+		spec := o.root.at("spec")
+		if spec.at("scaleTargetRef.kind").value == w.Kind && spec.at("scaleTargetRef.name").value == w.Name {
 			least, _ := strconv.Atoi(spec.at("minReplicas").value)
 			w.Replicas, w.Scales = max(w.Replicas, least), true
 		}
@@ -95,7 +100,9 @@ func (w Workload) InPod(path string) Place {
 
 // Grace returns the pod's grace period.
 func (w Workload) Grace() time.Duration {
-	return time.Duration(*cmp.Or(w.Template.Spec.TerminationGracePeriodSeconds, new(int64(corev1.DefaultTerminationGracePeriodSeconds)))) * time.Second
+	seconds := cmp.Or(w.Template.Spec.TerminationGracePeriodSeconds,
+		new(int64(corev1.DefaultTerminationGracePeriodSeconds)))
+	return time.Duration(*seconds) * time.Second
 }
 
 // MatchedBy reports whether a selector of the workload's namespace matches its pods.
@@ -106,7 +113,8 @@ func (w Workload) MatchedBy(selector *metav1.LabelSelector) bool {
 
 // Behind reports whether a Service of the workload's namespace sends to its pods.
 func (w Workload) Behind(service *corev1.Service) bool {
-	return selectsPods(service) && labels.ValidatedSetSelector(service.Spec.Selector).Matches(labels.Set(w.Template.Labels))
+	return selectsPods(service) &&
+		labels.ValidatedSetSelector(service.Spec.Selector).Matches(labels.Set(w.Template.Labels))
 }
 
 func selectsPods(service *corev1.Service) bool {
@@ -117,7 +125,9 @@ func selectsPods(service *corev1.Service) bool {
 func (w Workload) Resolve(port intstr.IntOrString) (int32, *corev1.Container) {
 	for _, container := range slices.Concat(w.Template.Spec.Containers, w.Template.Spec.InitContainers) {
 		for _, declared := range container.Ports {
-			if port.Type == intstr.String && declared.Name == port.StrVal || port.Type == intstr.Int && declared.ContainerPort == port.IntVal {
+			byName := port.Type == intstr.String && declared.Name == port.StrVal
+			byNumber := port.Type == intstr.Int && declared.ContainerPort == port.IntVal
+			if byName || byNumber {
 				return declared.ContainerPort, &container
 			}
 		}
