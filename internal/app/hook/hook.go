@@ -14,10 +14,11 @@ import (
 
 // PreStop returns a container's hook, or nil.
 func PreStop(container corev1.Container) *corev1.LifecycleHandler {
-	if container.Lifecycle == nil || container.Lifecycle.PreStop == nil || *container.Lifecycle.PreStop == (corev1.LifecycleHandler{}) {
+	lifecycle := container.Lifecycle
+	if lifecycle == nil || lifecycle.PreStop == nil || *lifecycle.PreStop == (corev1.LifecycleHandler{}) {
 		return nil
 	}
-	return container.Lifecycle.PreStop
+	return lifecycle.PreStop
 }
 
 const shellSyntax = ";&|<>$`\n"
@@ -30,13 +31,15 @@ func Malformed(command []string) (why string, certain bool) {
 	program := command[0]
 	words := strings.Fields(program)
 	if strings.ContainsAny(program, shellSyntax+" \t") {
-		pathWithSpaces := !strings.ContainsAny(program, shellSyntax) && len(words) == 2 && strings.HasPrefix(program, "/") && strings.Index(words[1], "/") > 0
+		pathWithSpaces := !strings.ContainsAny(program, shellSyntax) && len(words) == 2 &&
+			strings.HasPrefix(program, "/") && strings.Index(words[1], "/") > 0
 		return fmt.Sprintf("%q is taken as the name of one program: no shell reads it", program), !pathWithSpaces
 	}
 	if script, _ := Script(command); path.Base(script) == "sleep" && !strings.Contains(script, " ") {
 		return "the shell runs `sleep` alone: only the argument after -c is its script", true
 	}
-	if path.Base(program) == "sleep" && (len(command) == 1 || slices.ContainsFunc(command, func(word string) bool { return strings.ContainsAny(word, shellSyntax) })) {
+	forShell := func(word string) bool { return strings.ContainsAny(word, shellSyntax) }
+	if path.Base(program) == "sleep" && (len(command) == 1 || slices.ContainsFunc(command, forShell)) {
 		return "sleep is not given a time alone: no shell reads its arguments", true
 	}
 	return "", false
@@ -76,7 +79,8 @@ func Sleep(handler *corev1.LifecycleHandler) (total time.Duration, more bool) {
 }
 
 // ErrCannotDelay tells that a hook leaves no room for a sleep.
-var ErrCannotDelay = errors.New("a container has one preStop hook, and this one is not a command that a sleep could precede")
+var ErrCannotDelay = errors.New(
+	"a container has one preStop hook, and this one is not a command that a sleep could precede")
 
 // Delay returns how long a hook sleeps before it does anything else.
 func Delay(handler *corev1.LifecycleHandler) time.Duration {
@@ -87,9 +91,15 @@ func Delay(handler *corev1.LifecycleHandler) time.Duration {
 	return delay
 }
 
-func firstStep(command []string) step { return append(steps(command), step{})[0] }
+func firstStep(command []string) step {
+	if all := steps(command); len(all) > 0 {
+		return all[0]
+	}
+	return step{}
+}
 
-// WithDelay returns a hook with another Delay, in whole seconds, that then does what it did. With nothing to do, it is nil.
+// WithDelay returns a hook with another Delay, in whole seconds, that then does what it did.
+// With nothing to do, it is nil.
 func WithDelay(handler *corev1.LifecycleHandler, delay time.Duration, native bool) (*corev1.LifecycleHandler, error) {
 	seconds := strconv.Itoa(int(delay / time.Second))
 	switch _, more := Sleep(handler); {

@@ -24,7 +24,9 @@ func IsShell(program string) bool {
 
 // scriptIndex returns which argument is a script for a shell, or 0.
 func scriptIndex(command []string) int {
-	shell := slices.IndexFunc(command, func(word string) bool { return path.Base(word) != "env" && path.Base(word) != "busybox" })
+	shell := slices.IndexFunc(command, func(word string) bool {
+		return path.Base(word) != "env" && path.Base(word) != "busybox"
+	})
 	if shell < 0 || !IsShell(command[shell]) {
 		return 0
 	}
@@ -77,7 +79,8 @@ func stepsOf(statements ...*syntax.Stmt) []step {
 			}
 			steps = append(steps, call)
 		case *syntax.BinaryCmd:
-			if steps = append(steps, stepsOf(command.X)...); command.Op == syntax.AndStmt {
+			steps = append(steps, stepsOf(command.X)...)
+			if command.Op == syntax.AndStmt {
 				steps = append(steps, stepsOf(command.Y)...)
 			} else {
 				steps = append(steps, step{})
@@ -123,7 +126,14 @@ func sleepOf(words []string) (time.Duration, bool) {
 			return 0, false
 		}
 		number, _ := strconv.ParseFloat(parts[1], 64)
-		total += time.Duration(number * float64(max(time.Second, map[string]time.Duration{"m": time.Minute, "h": time.Hour}[parts[2]])))
+		unit := time.Second
+		switch parts[2] {
+		case "m":
+			unit = time.Minute
+		case "h":
+			unit = time.Hour
+		}
+		total += time.Duration(number * float64(unit))
 	}
 	return total, true
 }

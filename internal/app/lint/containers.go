@@ -20,7 +20,8 @@ type container struct {
 func (s subject) containers() []container {
 	var all []container
 	add := func(field string, i int, c corev1.Container) {
-		all = append(all, container{c, field == "initContainers", func(path string) manifest.Place { return s.InPod(fmt.Sprintf("%s.%d.%s", field, i, path)) }})
+		at := func(path string) manifest.Place { return s.InPod(fmt.Sprintf("%s.%d.%s", field, i, path)) }
+		all = append(all, container{Container: c, native: field == "initContainers", at: at})
 	}
 	for i, c := range s.Template.Spec.Containers {
 		add("containers", i, c)
@@ -33,7 +34,8 @@ func (s subject) containers() []container {
 	return all
 }
 
-// serving returns the containers that Services send to. Where ports do not tell, it is the first that has any, or the first.
+// serving returns the containers that Services send to. Where ports do not tell, it is the first that
+// has any, or the first.
 func (s subject) serving() []container {
 	var names []string
 	for _, service := range s.services {

@@ -34,10 +34,14 @@ spec:
 ---
 {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}
 ---
-{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}}, %s}}
+{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, `+
+		`spec: {selector: {matchLabels: {app: web}}, %s}}
 ---
-%s`, cmp.Or(a.kind, "apiVersion: apps/v1\nkind: Deployment"), cmp.Or(a.spec, "replicas: 3"), a.pod, cmp.Or(a.preStop, "{sleep: {seconds: 5}}"),
-		cmp.Or(a.readiness, "{httpGet: {port: 80}}"), a.container, a.second, cmp.Or(a.budget, "maxUnavailable: 1"), a.more)
+%s`,
+		cmp.Or(a.kind, "apiVersion: apps/v1\nkind: Deployment"), cmp.Or(a.spec, "replicas: 3"), a.pod,
+		cmp.Or(a.preStop, "{sleep: {seconds: 5}}"),
+		cmp.Or(a.readiness, "{httpGet: {port: 80}}"),
+		a.container, a.second, cmp.Or(a.budget, "maxUnavailable: 1"), a.more)
 }
 
 func exec(command string) app { return app{preStop: "{exec: {command: [" + command + "]}}"} }
@@ -46,14 +50,24 @@ func examine(text string) (lint.Report, string) {
 	r := lint.Examine(manifest.Read([]manifest.Source{{Name: "m.yaml", Data: []byte(text)}}), 34)
 	var found []string
 	for _, f := range r.Findings {
-		found = append(found, string(f.ID)+map[results.Level]string{results.Warning: "?"}[f.Level])
+		word := string(f.ID)
+		if f.Level == results.Warning {
+			word += "?"
+		}
+		found = append(found, word)
 	}
 	return r, strings.Join(found, " ")
 }
 
 func TestFindingsAndNearMisses(t *testing.T) {
-	const autoscaler = "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: h}, spec: {minReplicas: 3, scaleTargetRef: {kind: Deployment, name: web}}}"
+	const autoscaler = "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: h}, " +
+		"spec: {minReplicas: 3, scaleTargetRef: {kind: Deployment, name: web}}}"
 	const rolling = "\n  strategy: {rollingUpdate: {%s}}"
+	const nativeProxy = "initContainers: [{name: proxy, image: p, restartPolicy: Always, ports: [{containerPort: 80}]}]"
+	const briskLiveness = "livenessProbe: {httpGet: {port: 80}, periodSeconds: 2}"
+	const liveness = "livenessProbe: {httpGet: {port: 80}}"
+	const secondBudget = "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: all}, " +
+		"spec: {selector: {}, maxUnavailable: 1}}"
 	// A question mark stands for a warning.
 	for a, want := range map[app]string{
 		{}:                                  "",
@@ -79,9 +93,9 @@ func TestFindingsAndNearMisses(t *testing.T) {
 		exec(`sh, -c, "echo 'a; sleep 60'"`):                       "",
 
 		{preStop: "null"}: "stopped-while-routed?",
-		{second: "- {name: proxy, image: p, ports: [{containerPort: 80}]}"}:                                     "sidecar-exited-first?",
-		{second: "- {name: logs, image: p}"}:                                                                    "",
-		{pod: "initContainers: [{name: proxy, image: p, restartPolicy: Always, ports: [{containerPort: 80}]}]"}: "",
+		{second: "- {name: proxy, image: p, ports: [{containerPort: 80}]}"}: "sidecar-exited-first?",
+		{second: "- {name: logs, image: p}"}:                                "",
+		{pod: nativeProxy}:                                                  "",
 
 		{readiness: "null"}:                    "ready-but-not-serving?",
 		{readiness: "{tcpSocket: {port: 80}}"}: "ready-but-not-serving?",
@@ -94,10 +108,10 @@ func TestFindingsAndNearMisses(t *testing.T) {
 		{container: `args: [npm, start]`}:                              "killed-at-grace?",
 		{container: `command: [node, server.js]`}:                      "",
 
-		{container: "livenessProbe: {httpGet: {port: 80}, periodSeconds: 2}"}:                                                "restarted-by-probe?",
-		{container: "livenessProbe: {httpGet: {port: 80}}", readiness: "{httpGet: {port: 80}, initialDelaySeconds: 45}"}:     "restarted-by-probe?",
-		{container: "livenessProbe: {httpGet: {port: 80}}"}:                                                                  "",
-		{container: "livenessProbe: {httpGet: {port: 80}, periodSeconds: 2}\n          startupProbe: {httpGet: {port: 80}}"}: "",
+		{container: briskLiveness}: "restarted-by-probe?",
+		{container: liveness, readiness: "{httpGet: {port: 80}, initialDelaySeconds: 45}"}: "restarted-by-probe?",
+		{container: liveness}: "",
+		{container: briskLiveness + "\n          startupProbe: {httpGet: {port: 80}}"}: "",
 
 		{budget: "minAvailable: 3"}:                              "drain-blocked",
 		{budget: "minAvailable: 67%"}:                            "drain-blocked",
@@ -107,7 +121,7 @@ func TestFindingsAndNearMisses(t *testing.T) {
 		{budget: "minAvailable: 2", spec: "#", more: autoscaler}: "",
 		{budget: "minAvailable: 3", spec: "#", more: autoscaler}: "drain-blocked?",
 		{budget: "minAvailable: 1", spec: `replicas: "3"`}:       "drain-blocked?",
-		{more: "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: all}, spec: {selector: {}, maxUnavailable: 1}}"}: "drain-blocked",
+		{more: secondBudget}:                                     "drain-blocked",
 
 		{spec: "strategy: {type: Recreate}"}:                                  "no-ready-endpoints",
 		{spec: "replicas: 1"}:                                                 "",
@@ -128,13 +142,15 @@ func TestItGoesOnPastARemovedAPI(t *testing.T) {
 	old := exec(`"sleep 5"`)
 	old.kind = "apiVersion: extensions/v1beta1\nkind: Deployment"
 	r, got := examine(old.String())
-	if got != "prestop-failed" || len(r.Problems) != 1 || r.Verdict != results.Fail || r.Findings[0].Evidence[0].Line != 14 || r.Findings[0].Remedy == "" {
+	if got != "prestop-failed" || len(r.Problems) != 1 || r.Verdict != results.Fail ||
+		r.Findings[0].Evidence[0].Line != 14 || r.Findings[0].Remedy == "" {
 		t.Errorf("got %+v", r)
 	}
 }
 
 func TestBarePods(t *testing.T) {
-	r, got := examine("apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  containers:\n    - name: c\n      command: [sh, -c, serve]\n")
+	r, got := examine("apiVersion: v1\nkind: Pod\nmetadata: {name: p}\n" +
+		"spec:\n  containers:\n    - name: c\n      command: [sh, -c, serve]\n")
 	if got != "killed-at-grace?" || r.Verdict != results.Pass || r.Findings[0].Evidence[0].String() != "m.yaml:7: Pod/p" {
 		t.Errorf("got %+v", r)
 	}

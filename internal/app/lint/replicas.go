@@ -24,7 +24,8 @@ func strictBudgets(s subject) {
 			continue
 		}
 		if earlier != nil {
-			s.found("drain-blocked", true, o.At("spec.selector"), fmt.Sprintf("%s covers the pods of %s too, and a pod under two budgets cannot be evicted", earlier, s.Workload))
+			s.found("drain-blocked", true, o.At("spec.selector"),
+				fmt.Sprintf("%s covers the pods of %s too, and a pod under two budgets cannot be evicted", earlier, s.Workload))
 		}
 		earlier = o
 		covered, scales := 0, false
@@ -34,7 +35,8 @@ func strictBudgets(s subject) {
 			}
 		}
 		if most := budget.Spec.MaxUnavailable; most != nil && pods(most, covered, true) == 0 {
-			s.found("drain-blocked", true, o.At("spec.maxUnavailable"), fmt.Sprintf("maxUnavailable %s allows no eviction of %s", most, s.Workload))
+			s.found("drain-blocked", true, o.At("spec.maxUnavailable"),
+				fmt.Sprintf("maxUnavailable %s allows no eviction of %s", most, s.Workload))
 		}
 		if least := budget.Spec.MinAvailable; least != nil && pods(least, covered, true) >= covered {
 			s.found("drain-blocked", !scales || least.StrVal == "100%", o.At("spec.minAvailable"),
@@ -57,14 +59,16 @@ func emptyingStrategy(s subject) {
 		switch {
 		case s.Replicas == 0:
 		case o.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType:
-			s.found("no-ready-endpoints", certain, s.At("spec.strategy.type"), "Recreate stops every pod before it starts a new one")
+			s.found("no-ready-endpoints", certain, s.At("spec.strategy.type"),
+				"Recreate stops every pod before it starts a new one")
 		case unavailable >= s.Replicas:
 			s.found("no-ready-endpoints", certain && !s.Scales, s.At("spec.strategy.rollingUpdate.maxUnavailable"),
 				fmt.Sprintf("with replicas %d, a rollout may make %d unavailable", s.Replicas, unavailable))
 		}
 	case *appsv1.StatefulSet:
 		if s.Replicas == 1 && certain {
-			s.found("no-ready-endpoints", !s.Scales, s.At("spec.replicas"), "a StatefulSet stops its only pod before it starts the next")
+			s.found("no-ready-endpoints", !s.Scales, s.At("spec.replicas"),
+				"a StatefulSet stops its only pod before it starts the next")
 		}
 	}
 }

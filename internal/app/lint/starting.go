@@ -8,8 +8,9 @@ import (
 
 func weakReadiness(s subject) {
 	serving := s.serving()
+	probedWell := func(c container) bool { return c.ReadinessProbe != nil && c.ReadinessProbe.TCPSocket == nil }
 	// Any container's probe holds back the whole pod.
-	if len(serving) == 0 || slices.ContainsFunc(s.containers(), func(c container) bool { return c.ReadinessProbe != nil && c.ReadinessProbe.TCPSocket == nil }) {
+	if len(serving) == 0 || slices.ContainsFunc(s.containers(), probedWell) {
 		return
 	}
 	c := serving[0]
@@ -29,10 +30,12 @@ func earlyLiveness(s subject) {
 		if probe == nil || c.StartupProbe != nil {
 			continue
 		}
-		kills := int64(probe.InitialDelaySeconds) + int64(cmp.Or(probe.FailureThreshold, 3)-1)*int64(cmp.Or(probe.PeriodSeconds, 10))
+		retries, period := int64(cmp.Or(probe.FailureThreshold, 3)-1), int64(cmp.Or(probe.PeriodSeconds, 10))
+		kills := int64(probe.InitialDelaySeconds) + retries*period
 		text := fmt.Sprintf("container %s has no startup probe, and its liveness probe can kill it after %d s", c.Name, kills)
 		if ready := c.ReadinessProbe; ready != nil && kills < int64(ready.InitialDelaySeconds) {
-			s.found("restarted-by-probe", false, c.at("livenessProbe"), fmt.Sprintf("%s, while its readiness probe allows %d s for starting", text, ready.InitialDelaySeconds))
+			s.found("restarted-by-probe", false, c.at("livenessProbe"),
+				fmt.Sprintf("%s, while its readiness probe allows %d s for starting", text, ready.InitialDelaySeconds))
 		} else if kills < briskStart {
 			s.found("restarted-by-probe", false, c.at("livenessProbe"), text)
 		}

@@ -18,7 +18,9 @@ func brokenHooks(s subject) {
 			}
 		}
 		if sleep, _ := hook.Sleep(handler); sleep > 0 && sleep >= s.Grace() {
-			s.found("prestop-exceeds-grace", true, at, fmt.Sprintf("container %s: the hook sleeps %g s, and the grace period is %g s", c.Name, sleep.Seconds(), s.Grace().Seconds()))
+			s.found("prestop-exceeds-grace", true, at,
+				fmt.Sprintf("container %s: the hook sleeps %g s, and the grace period is %g s",
+					c.Name, sleep.Seconds(), s.Grace().Seconds()))
 		}
 	}
 }
@@ -38,14 +40,21 @@ func missingDelays(s subject) {
 		switch {
 		case delays(c), c.native && othersDelay:
 		case othersDelay && c.Name != all[0].Name:
-			s.found("sidecar-exited-first", false, c.at("lifecycle"), fmt.Sprintf("container %s takes the traffic, and has no preStop delay while another container has", c.Name))
+			s.found("sidecar-exited-first", false, c.at("lifecycle"),
+				fmt.Sprintf("container %s takes the traffic, and has no preStop delay while another container has", c.Name))
 		default:
-			s.found("stopped-while-routed", false, c.at("lifecycle"), fmt.Sprintf("container %s is behind the Service %s, and has no preStop delay", c.Name, s.services[0].Name))
+			s.found("stopped-while-routed", false, c.at("lifecycle"),
+				fmt.Sprintf("container %s is behind the Service %s, and has no preStop delay", c.Name, s.services[0].Name))
 		}
 	}
 }
 
 var launchers = []string{"npm", "npx", "yarn", "pnpm", "mvn", "mvnw", "gradle", "gradlew", "sbt", "composer"}
+
+func isLauncher(command []string) bool {
+	program := path.Base(command[0])
+	return slices.Contains(launchers, program) || program == "go" && slices.Contains(command, "run")
+}
 
 func wrappers(s subject) {
 	for _, c := range s.containers() {
@@ -58,11 +67,15 @@ func wrappers(s subject) {
 		switch {
 		case len(command) == 0, scripted && hook.HandsOver(script):
 		case scripted:
-			s.found("killed-at-grace", false, at, fmt.Sprintf("container %s starts a shell whose script has neither exec nor trap", c.Name))
+			s.found("killed-at-grace", false, at,
+				fmt.Sprintf("container %s starts a shell whose script has neither exec nor trap", c.Name))
 		case hook.IsShell(command[0]):
-			s.found("killed-at-grace", false, at, fmt.Sprintf("container %s starts a shell, which passes on no signal unless its script ends with exec", c.Name))
-		case slices.Contains(launchers, path.Base(command[0])), path.Base(command[0]) == "go" && slices.Contains(command, "run"):
-			s.found("killed-at-grace", false, at, fmt.Sprintf("container %s starts %s, which stays the server's parent and may not pass on the stop signal", c.Name, path.Base(command[0])))
+			s.found("killed-at-grace", false, at,
+				fmt.Sprintf("container %s starts a shell, which passes on no signal unless its script ends with exec", c.Name))
+		case isLauncher(command):
+			s.found("killed-at-grace", false, at,
+				fmt.Sprintf("container %s starts %s, which stays the server's parent and may not pass on the stop signal",
+					c.Name, path.Base(command[0])))
 		}
 	}
 }
