@@ -13,10 +13,16 @@ import (
 )
 
 func TestAPublishedImageKeepsKindsNetworkAndTiming(t *testing.T) {
-	spec := Spec{Version: kubeversion.Default, Image: nodeimage.Image{Origin: nodeimage.Published}, Workers: 2, ProxyMode: "iptables", MinSyncPeriod: time.Second}
+	spec := Spec{
+		Version: kubeversion.Default, Image: nodeimage.Image{Origin: nodeimage.Published},
+		Workers: 2, ProxyMode: "iptables", MinSyncPeriod: time.Second,
+	}
 	config := spec.kindConfig(true)
-	patches := []string{"kind: KubeProxyConfiguration\niptables:\n  minSyncPeriod: 1s\n", leanControlPlane, noKubeletRestart}
-	if config.Networking.DisableDefaultCNI || !slices.Equal(config.KubeadmConfigPatches, patches) || len(config.Nodes) != 3 {
+	patches := []string{
+		"kind: KubeProxyConfiguration\niptables:\n  minSyncPeriod: 1s\n", leanControlPlane, noKubeletRestart,
+	}
+	if config.Networking.DisableDefaultCNI || !slices.Equal(config.KubeadmConfigPatches, patches) ||
+		len(config.Nodes) != 3 {
 		t.Errorf("got %+v", config)
 	}
 }
@@ -56,7 +62,8 @@ func TestCleanRemovesOnlyWhatAKilledRunLeft(t *testing.T) {
 	check(err)
 	nodes, err := filepath.Glob(filepath.Join(removed, "*"))
 	check(err)
-	if !slices.Equal(deleted, []string{killed.name}) || !slices.Equal(spared, []string{kept.name}) || len(nodes) != 1 || !strings.Contains(nodes[0], killed.name) {
+	if !slices.Equal(deleted, []string{killed.name}) || !slices.Equal(spared, []string{kept.name}) ||
+		len(nodes) != 1 || !strings.Contains(nodes[0], killed.name) {
 		t.Errorf("deleted %v, spared %v, removed %v", deleted, spared, nodes)
 	}
 	if deleted, _, err = Clean(t.Context(), true); err != nil || !slices.Equal(deleted, []string{kept.name}) {

@@ -74,7 +74,8 @@ func (c *Cluster) finishSetUp(ctx context.Context) error {
 		return err
 	}
 	if got := versionCore.FindString(running.GitVersion); got != c.Spec.Version.String() {
-		return fmt.Errorf("image %s holds Kubernetes %s, not %s: say so with --k8s", c.Spec.Image.Ref, running.GitVersion, c.Spec.Version)
+		return fmt.Errorf("image %s holds Kubernetes %s, not %s: say so with --k8s",
+			c.Spec.Image.Ref, running.GitVersion, c.Spec.Version)
 	}
 	if err := shareCPUWithKubeProxy(ctx, c.Client); err != nil {
 		return err
@@ -117,11 +118,13 @@ func (c *Cluster) notReady(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if running := min(proxy.Status.NumberReady, proxy.Status.UpdatedNumberScheduled); int(running) != len(c.Nodes) || proxy.Status.ObservedGeneration < proxy.Generation {
+	running := min(proxy.Status.NumberReady, proxy.Status.UpdatedNumberScheduled)
+	if int(running) != len(c.Nodes) || proxy.Status.ObservedGeneration < proxy.Generation {
 		return fmt.Errorf("kube-proxy runs on %d of %d nodes", running, len(c.Nodes))
 	}
 	// Running, not ready: CoreDNS stalls for 30 s if it starts before kube-proxy, and load does not need it.
-	pods, err := c.Client.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{FieldSelector: "status.phase!=Running"})
+	notRunning := metav1.ListOptions{FieldSelector: "status.phase!=Running"}
+	pods, err := c.Client.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, notRunning)
 	if err != nil {
 		return err
 	}

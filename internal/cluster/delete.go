@@ -56,7 +56,8 @@ func thaw(ctx context.Context, node string) {
 	found, _ := engine.Docker(ctx, "inspect", "--format", "{{if .State.Running}}{{.Id}} {{.Image}}{{end}}", node)
 	if id, image, running := strings.Cut(found, " "); running {
 		// It fails under cgroup v2, which has no such fault.
-		_, _ = engine.Docker(ctx, "run", "--rm", "--network=none", "--mount", "type=bind,source=/sys/fs/cgroup/freezer,target=/freezer",
+		_, _ = engine.Docker(ctx, "run", "--rm", "--network=none",
+			"--mount", "type=bind,source=/sys/fs/cgroup/freezer,target=/freezer",
 			"--entrypoint", "sh", image, "-c", thawScript, "sh", id)
 	}
 }

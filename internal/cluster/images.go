@@ -58,7 +58,8 @@ func (c *Cluster) LoadImage(ctx context.Context, ref string, write func(io.Write
 		if err != nil {
 			return errors.Join(err, group.Wait())
 		}
-		if slices.ContainsFunc(strings.Fields(held), func(name string) bool { return name == ref || strings.HasSuffix(name, "/"+ref) }) {
+		isRef := func(name string) bool { return name == ref || strings.HasSuffix(name, "/"+ref) }
+		if slices.ContainsFunc(strings.Fields(held), isRef) {
 			continue
 		}
 		if archive.Len() == 0 {
@@ -68,7 +69,8 @@ func (c *Cluster) LoadImage(ctx context.Context, ref string, write func(io.Write
 		}
 		data := archive.Bytes()
 		group.Go(func() error {
-			return abandonAfter(ctx, 5*time.Minute, func() error { return nodeutils.LoadImageArchive(node, bytes.NewReader(data)) })
+			load := func() error { return nodeutils.LoadImageArchive(node, bytes.NewReader(data)) }
+			return abandonAfter(ctx, 5*time.Minute, load)
 		})
 	}
 	if err := group.Wait(); err != nil {

@@ -31,7 +31,8 @@ func (c *Cluster) NewNamespace(ctx context.Context) (string, error) {
 // AdmitPods makes the account without which a namespace refuses pods. Its controller is not always quick.
 func (c *Cluster) AdmitPods(ctx context.Context, namespace string) error {
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}
-	if _, err := c.Client.CoreV1().ServiceAccounts(namespace).Create(ctx, account, metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
+	_, err := c.Client.CoreV1().ServiceAccounts(namespace).Create(ctx, account, metav1.CreateOptions{})
+	if !apierrors.IsAlreadyExists(err) {
 		return err
 	}
 	return nil
@@ -42,9 +43,11 @@ func (c *Cluster) OnClear(undo func(context.Context) error) { c.undo = append(c.
 
 // Clear uncordons the workers, deletes every namespace that NewNamespace made, and returns when their pods have gone.
 func (c *Cluster) Clear(ctx context.Context) error {
-	err := wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, clearTimeout, true, func(ctx context.Context) (bool, error) {
+	uncordon := []byte(`{"spec":{"unschedulable":false}}`)
+	sweep := func(ctx context.Context) (bool, error) {
 		for _, node := range c.Workers() {
-			if _, err := c.Client.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, []byte(`{"spec":{"unschedulable":false}}`), metav1.PatchOptions{}); err != nil {
+			_, err := c.Client.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, uncordon, metav1.PatchOptions{})
+			if err != nil {
 				return false, err
 			}
 		}
@@ -61,7 +64,8 @@ func (c *Cluster) Clear(ctx context.Context) error {
 			cleared = cleared && empty
 		}
 		return cleared, nil
-	})
+	}
+	err := wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, clearTimeout, true, sweep)
 	for err == nil && len(c.undo) > 0 {
 		if err = c.undo[0](ctx); err == nil {
 			c.undo = c.undo[1:]

@@ -38,7 +38,9 @@ const kubeProxyShare = `{"spec": {"updateStrategy": {"rollingUpdate": {"maxUnava
 	"template": {"spec": {"containers": [{"name": "kube-proxy", "resources": {"requests": {"cpu": "100m"}}}]}}}}`
 
 func shareCPUWithKubeProxy(ctx context.Context, client kubernetes.Interface) error {
-	if _, err := client.AppsV1().DaemonSets(metav1.NamespaceSystem).Patch(ctx, "kube-proxy", types.StrategicMergePatchType, []byte(kubeProxyShare), metav1.PatchOptions{}); err != nil {
+	_, err := client.AppsV1().DaemonSets(metav1.NamespaceSystem).Patch(ctx, "kube-proxy",
+		types.StrategicMergePatchType, []byte(kubeProxyShare), metav1.PatchOptions{})
+	if err != nil {
 		return fmt.Errorf("giving kube-proxy its share of CPU: %w", err)
 	}
 	return nil

@@ -47,7 +47,8 @@ func Parse(text string) (Version, error) {
 	minor, _ := strconv.Atoi(match[1])
 	patch, known := knownPatch[minor]
 	if !known {
-		return Version{}, fmt.Errorf("unknown Kubernetes version %q: 1.%d to 1.%d are supported", text, OldestMinor, newestMinor)
+		return Version{}, fmt.Errorf("unknown Kubernetes version %q: 1.%d to 1.%d are supported",
+			text, OldestMinor, newestMinor)
 	}
 	if match[2] != "" {
 		patch, _ = strconv.Atoi(match[2])

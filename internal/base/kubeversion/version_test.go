@@ -3,7 +3,9 @@ package kubeversion
 import "testing"
 
 func TestParse(t *testing.T) {
-	for text, want := range map[string]string{"1.25": "v1.25.3", "v1.30": "v1.30.3", " 1.34.0 ": "v1.34.0", "v1.21.14": "v1.21.14"} {
+	for text, want := range map[string]string{
+		"1.25": "v1.25.3", "v1.30": "v1.30.3", " 1.34.0 ": "v1.34.0", "v1.21.14": "v1.21.14",
+	} {
 		if got, err := Parse(text); err != nil || got.String() != want {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}

@@ -34,7 +34,8 @@ type Printer struct {
 // New starts a Printer, which must be closed.
 func New(out io.Writer) *Printer {
 	p := &Printer{out: out, began: time.Now(), lastLine: time.Now(), done: make(chan struct{})}
-	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" && os.Getenv("NO_COLOR") == "" {
+	plain := os.Getenv("TERM") == "dumb" || os.Getenv("NO_COLOR") != ""
+	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && !plain {
 		p.width = func() int {
 			if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 1 {
 				return width

@@ -28,7 +28,8 @@ func OneOf[T ~string](key string, value T, choices ...T) error {
 	for i, choice := range choices {
 		names[i] = string(choice)
 	}
-	return Require(slices.Contains(choices, value), key, fmt.Sprintf("%q is not one of %s", value, strings.Join(names, ", ")))
+	problem := fmt.Sprintf("%q is not one of %s", value, strings.Join(names, ", "))
+	return Require(slices.Contains(choices, value), key, problem)
 }
 
 // Between requires value to lie from low to high.

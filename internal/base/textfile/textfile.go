@@ -32,7 +32,8 @@ func Decode(data []byte) (string, error) {
 // A parser's own message for it names something else.
 func Invisible(text string, line int) (what string, at int) {
 	for content := range strings.Lines(text) {
-		if at++; at < line-1 || at > line+1 {
+		at++
+		if at < line-1 || at > line+1 {
 			continue
 		}
 		if strings.HasPrefix(strings.TrimLeft(content, " "), "\t") {

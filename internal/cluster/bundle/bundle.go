@@ -26,14 +26,17 @@ var packed embed.FS
 func Agent(ctx context.Context, arch string) (string, error) {
 	name := "kindsoak-agent-linux-" + arch
 	if program, err := packed.ReadFile("packed/" + name); err == nil {
-		return cache.File(ctx, name+"-"+cache.Key(string(program)), func(path string) error { return os.WriteFile(path, program, 0o755) })
+		return cache.File(ctx, name+"-"+cache.Key(string(program)), func(path string) error {
+			return os.WriteFile(path, program, 0o755)
+		})
 	}
 	key, err := sourceKey()
 	if err != nil {
 		return "", err
 	}
 	return cache.File(ctx, name+"-"+key, func(path string) error {
-		_, err := runGo(ctx, filepath.Dir(path), "the program for pods", []string{"GOOS=linux", "GOARCH=" + arch, "CGO_ENABLED=0"},
+		env := []string{"GOOS=linux", "GOARCH=" + arch, "CGO_ENABLED=0"}
+		_, err := runGo(ctx, filepath.Dir(path), "the program for pods", env,
 			"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./cmd/kindsoak-agent")
 		return err
 	})

@@ -28,7 +28,8 @@ func Extract(ctx context.Context, packages ...string) (string, error) {
 
 func bootstrap(ctx context.Context, variant, tarFile string, packages []string) error {
 	if _, err := exec.LookPath("mmdebstrap"); err != nil {
-		return errors.New("building an image needs mmdebstrap: on Debian or Ubuntu, install mmdebstrap and debian-archive-keyring")
+		return errors.New("building an image needs mmdebstrap: " +
+			"on Debian or Ubuntu, install mmdebstrap and debian-archive-keyring")
 	}
 	_, err := command.Run(ctx, "mmdebstrap", "--variant="+variant, "--format=tar",
 		"--keyring=/usr/share/keyrings/debian-archive-keyring.gpg",

@@ -40,22 +40,26 @@ func Examine(ctx context.Context) []Check {
 	info, err := engine.Ask(ctx)
 	if err != nil {
 		found, _, _ := strings.Cut(err.Error(), ": "+engine.Remedy)
-		return append([]Check{{"engine", Failed, found, engine.Remedy}}, inotify(inotifyDir)...)
+		failed := Check{Name: "engine", State: Failed, Found: found, Remedy: engine.Remedy}
+		return append([]Check{failed}, inotify(inotifyDir)...)
 	}
 	checks := append(ofEngine(info), inotify(inotifyDir)...)
 	return append(checks, disk(info.RootDir))
 }
 
 func ofEngine(info engine.Info) []Check {
-	cgroups := Check{Name: "cgroups", State: OK, Found: fmt.Sprintf("version %s, driver %s", info.CgroupVersion, info.CgroupDriver)}
+	found := fmt.Sprintf("version %s, driver %s", info.CgroupVersion, info.CgroupDriver)
+	cgroups := Check{Name: "cgroups", State: OK, Found: found}
 	if info.CgroupDriver == "none" {
-		cgroups.State, cgroups.Remedy = Failed, "use a rootful engine, or cgroup v2 with the cpu, memory and pids controllers delegated to your user"
+		cgroups.State = Failed
+		cgroups.Remedy = "use a rootful engine, or cgroup v2 with the cpu, memory and pids controllers delegated to your user"
 	}
+	memory := float64(info.MemoryBytes) / gibibyte
 	return []Check{
 		{Name: "engine", State: OK, Found: fmt.Sprintf("Docker %s on %s", info.Version, info.Arch())},
 		cgroups,
 		atLeast("cpu", float64(info.CPUs), 2, 2, "cores", "give the engine at least 2 cores"),
-		atLeast("memory", float64(info.MemoryBytes)/gibibyte, 2, gibibytesPerCluster, "GiB", "give the engine at least 4 GiB of memory"),
+		atLeast("memory", memory, 2, gibibytesPerCluster, "GiB", "give the engine at least 4 GiB of memory"),
 	}
 }
 
@@ -65,7 +69,10 @@ func inotify(dir string) []Check {
 		remedy := fmt.Sprintf("sudo sysctl fs.inotify.max_user_%s=%d", name, advised)
 		value, err := inotifyLimit(dir, name)
 		if err != nil {
-			return Check{"inotify " + name, Unknown, "not visible from here", "if nodes report too many open files, run where the engine runs: " + remedy}
+			return Check{
+				Name: "inotify " + name, State: Unknown, Found: "not visible from here",
+				Remedy: "if nodes report too many open files, run where the engine runs: " + remedy,
+			}
 		}
 		return atLeast("inotify "+name, value, need, want, name, remedy)
 	}

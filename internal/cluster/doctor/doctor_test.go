@@ -15,7 +15,8 @@ func TestEachShortfallHasARemedy(t *testing.T) {
 	}
 	checks := append(ofEngine(engine.Info{CPUs: 1, MemoryBytes: 8 * gibibyte, CgroupDriver: "none"}), inotify(dir)...)
 	want := map[string]State{
-		"engine": OK, "cgroups": Failed, "cpu": Failed, "memory": OK, "inotify instances": Warning, "inotify watches": Unknown, "disk": Unknown,
+		"engine": OK, "cgroups": Failed, "cpu": Failed, "memory": OK,
+		"inotify instances": Warning, "inotify watches": Unknown, "disk": Unknown,
 	}
 	for _, check := range append(checks, disk(filepath.Join(dir, "elsewhere"))) {
 		if check.State != want[check.Name] || (check.Remedy == "") != (check.State == OK) {
@@ -45,7 +46,8 @@ func TestTheScarcestThingDecidesHowManyClustersRunAtOnce(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if got, limit := room(engine.Info{CPUs: c.cpus, MemoryBytes: int64(c.gibibytes) * gibibyte}, c.nodes, dir); got != c.want || limit != c.limit {
+		info := engine.Info{CPUs: c.cpus, MemoryBytes: int64(c.gibibytes) * gibibyte}
+		if got, limit := room(info, c.nodes, dir); got != c.want || limit != c.limit {
 			t.Errorf("%+v: got %d, by %s", c, got, limit)
 		}
 	}

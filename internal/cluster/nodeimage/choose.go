@@ -67,9 +67,11 @@ func Choose(ctx context.Context, r Request) (Image, error) {
 	if ctx.Err() != nil {
 		return Image{}, ctx.Err()
 	}
-	r.Say(fmt.Sprintf("node image: %s cannot be pulled; building %s from Debian's and conda-forge's packages", published.Ref, built.Ref))
+	r.Say(fmt.Sprintf("node image: %s cannot be pulled; building %s from Debian's and conda-forge's packages",
+		published.Ref, built.Ref))
 	if err := build(ctx, r); err != nil {
-		return Image{}, fmt.Errorf("no node image for %s; give one with --node-image\n  pulling: %w\n  building: %w", r.Version, pullErr, err)
+		return Image{}, fmt.Errorf("no node image for %s; give one with --node-image\n  pulling: %w\n  building: %w",
+			r.Version, pullErr, err)
 	}
 	return built, nil
 }

@@ -66,6 +66,7 @@ func (w workbench) unpack(ctx context.Context, archive io.Reader) error {
 
 func (w workbench) shell(ctx context.Context, in io.Reader, script string, args ...string) (string, error) {
 	var out strings.Builder
-	err := engine.Pipe(ctx, in, &out, append([]string{"exec", "--interactive", string(w), "sh", "-ec", script, "sh"}, args...)...)
+	command := []string{"exec", "--interactive", string(w), "sh", "-ec", script, "sh"}
+	err := engine.Pipe(ctx, in, &out, append(command, args...)...)
 	return out.String(), err
 }
