@@ -40,7 +40,8 @@ func (s Spec) validateForApp() error {
 		targetOnly("sidecar.type", s.Sidecar.Type == NoSidecar),
 		targetOnly("warmUp.beforeListen", s.WarmUp.BeforeListen == 0),
 		targetOnly("warmUp.afterListen", s.WarmUp.AfterListen == 0 || s.App == Etcd),
-		setting.Require(s.App != Etcd || s.PreStop.Type != Command, "preStop.type", "etcd's image has no programs for a hook to run"),
+		setting.Require(s.App != Etcd || s.PreStop.Type != Command, "preStop.type",
+			"etcd's image has no programs for a hook to run"),
 	)
 }
 
@@ -62,21 +63,26 @@ func (s Spec) targetPod(images Images) corev1.PodSpec {
 	})
 	app := s.mainContainer(images.Target, target.Port, target.ReadyPath, target.LivePath, target.StartedPath)
 	serve := agent.Path + " " + agent.RoleServe
-	app.Command = map[Process][]string{
-		Direct: {agent.Path, agent.RoleServe},
+	switch s.PID1 {
+	case Direct:
+		app.Command = []string{agent.Path, agent.RoleServe}
+	case Shell:
 		// With a lone command, dash would exec it by itself.
-		Shell:     {"sh", "-c", serve + "; exit $?"},
-		ShellExec: {"sh", "-c", "exec " + serve},
-	}[s.PID1]
+		app.Command = []string{"sh", "-c", serve + "; exit $?"}
+	case ShellExec:
+		app.Command = []string{"sh", "-c", "exec " + serve}
+	}
+	namespace := &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.namespace"}}
 	app.Env = []corev1.EnvVar{
 		{Name: agent.ConfigVariable, Value: string(config)},
 		{Name: "GOMAXPROCS", Value: "1"}, // Idle threads spin.
-		{Name: target.NamespaceVariable, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.namespace"}}},
+		{Name: target.NamespaceVariable, ValueFrom: namespace},
 	}
 	app.VolumeMounts = []corev1.VolumeMount{{Name: "journal", MountPath: target.JournalSocket}}
+	journal := corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: target.JournalSocket}}
 	pod := corev1.PodSpec{
 		Containers: []corev1.Container{app},
-		Volumes:    []corev1.Volume{{Name: "journal", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: target.JournalSocket}}}},
+		Volumes:    []corev1.Volume{{Name: "journal", VolumeSource: journal}},
 	}
 	s.Sidecar.addTo(&pod, images)
 	return pod
@@ -113,12 +119,13 @@ func (s Spec) etcdPod(images Images) corev1.PodSpec {
 		// The first member needs its quorum for as long as it serves.
 		Lifecycle: Hook{Type: Command, Command: pause(s.PreStop.Duration + peerOutlives)}.object(),
 	}
+	emptyDir := corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
 	return corev1.PodSpec{
 		InitContainers: []corev1.Container{{
 			Name: "tools", Image: images.Target, ImagePullPolicy: corev1.PullNever, VolumeMounts: tools,
 			Command: []string{agent.Path, agent.RoleInstall, tool},
 		}},
 		Containers: []corev1.Container{first, second},
-		Volumes:    []corev1.Volume{{Name: "tools", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}},
+		Volumes:    []corev1.Volume{{Name: "tools", VolumeSource: emptyDir}},
 	}
 }

@@ -27,7 +27,8 @@ func (o *Objects) Create(ctx context.Context, client kubernetes.Interface, names
 		return fmt.Errorf("creating the Service: %w", err)
 	}
 	if o.Budget != nil {
-		if _, err := client.PolicyV1().PodDisruptionBudgets(namespace).Create(ctx, o.Budget, metav1.CreateOptions{}); err != nil {
+		budgets := client.PolicyV1().PodDisruptionBudgets(namespace)
+		if _, err := budgets.Create(ctx, o.Budget, metav1.CreateOptions{}); err != nil {
 			return fmt.Errorf("creating the disruption budget: %w", err)
 		}
 	}

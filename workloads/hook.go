@@ -64,7 +64,8 @@ func (h Hook) object() *corev1.Lifecycle {
 	case NativeSleep:
 		handler.Sleep = &corev1.SleepAction{Seconds: int64(seconds(h.Duration))}
 	case HTTPGet:
-		handler.HTTPGet = &corev1.HTTPGetAction{Port: intstr.FromInt32(target.Port), Path: target.SleepPath + "?for=" + h.Duration.String()}
+		path := target.SleepPath + "?for=" + h.Duration.String()
+		handler.HTTPGet = &corev1.HTTPGetAction{Port: intstr.FromInt32(target.Port), Path: path}
 	case Command:
 		handler.Exec = &corev1.ExecAction{Command: h.Command}
 	}

@@ -19,7 +19,8 @@ type Count string
 var countSyntax = regexp.MustCompile(`^(\d{1,3}|(\d{1,2}|100)%)$`)
 
 func (c Count) validate(key string) error {
-	return setting.Require(countSyntax.MatchString(string(c)), key, fmt.Sprintf("%q is neither a number of pods nor a percentage", c))
+	problem := fmt.Sprintf("%q is neither a number of pods nor a percentage", c)
+	return setting.Require(countSyntax.MatchString(string(c)), key, problem)
 }
 
 func (c Count) object() *intstr.IntOrString {
@@ -57,13 +58,16 @@ func (s Strategy) validate(replicas int) error {
 	if err != nil || s.Type == Recreate {
 		return err
 	}
-	return setting.Require(s.MaxSurge.of(replicas)+s.MaxUnavailable.of(replicas) > 0, "maxSurge", "cannot be 0 when maxUnavailable is 0")
+	room := s.MaxSurge.of(replicas) + s.MaxUnavailable.of(replicas)
+	return setting.Require(room > 0, "maxSurge", "cannot be 0 when maxUnavailable is 0")
 }
 
 func (s Strategy) object() appsv1.DeploymentStrategy {
 	strategy := appsv1.DeploymentStrategy{Type: appsv1.DeploymentStrategyType(s.Type)}
 	if s.Type == RollingUpdate {
-		strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: s.MaxSurge.object(), MaxUnavailable: s.MaxUnavailable.object()}
+		strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{
+			MaxSurge: s.MaxSurge.object(), MaxUnavailable: s.MaxUnavailable.object(),
+		}
 	}
 	return strategy
 }

@@ -34,17 +34,20 @@ func TestHooks(t *testing.T) {
 	hookOf := func(hook workloads.Hook) *corev1.LifecycleHandler {
 		return podOf(hooked(hook)).Containers[0].Lifecycle.PreStop
 	}
-	if got := hookOf(workloads.Hook{Type: workloads.Sleep, Duration: 2500 * time.Millisecond}).Exec.Command; !slices.Equal(got, []string{"sleep", "2.5"}) {
+	sleep := workloads.Hook{Type: workloads.Sleep, Duration: 2500 * time.Millisecond}
+	if got := hookOf(sleep).Exec.Command; !slices.Equal(got, []string{"sleep", "2.5"}) {
 		t.Errorf("sleep: got %q", got)
 	}
 	// A wrong command is what some suites are there to measure.
-	if got := hookOf(workloads.Hook{Type: workloads.Command, Command: []string{"sleep 31;"}}).Exec.Command; !slices.Equal(got, []string{"sleep 31;"}) {
+	wrong := workloads.Hook{Type: workloads.Command, Command: []string{"sleep 31;"}}
+	if got := hookOf(wrong).Exec.Command; !slices.Equal(got, []string{"sleep 31;"}) {
 		t.Errorf("command: got %q", got)
 	}
 	if got := hookOf(workloads.Hook{Type: workloads.NativeSleep, Duration: 3 * time.Second}).Sleep.Seconds; got != 3 {
 		t.Errorf("native sleep: got %d", got)
 	}
-	if got := hookOf(workloads.Hook{Type: workloads.HTTPGet, Duration: time.Second}).HTTPGet.Path; !strings.HasSuffix(got, "for=1s") {
+	httpGet := workloads.Hook{Type: workloads.HTTPGet, Duration: time.Second}
+	if got := hookOf(httpGet).HTTPGet.Path; !strings.HasSuffix(got, "for=1s") {
 		t.Errorf("httpGet: got %q", got)
 	}
 	if got := podOf(workloads.Default()).Containers[0].Lifecycle; got != nil {
@@ -55,7 +58,8 @@ func TestHooks(t *testing.T) {
 func TestASidecarTakesOverTheServicesPort(t *testing.T) {
 	plain := podOf(with(func(s *workloads.Spec) { s.Sidecar.Type = workloads.PlainSidecar }))
 	native := podOf(with(func(s *workloads.Spec) { s.Sidecar.Type = workloads.NativeSidecar }))
-	if len(plain.Containers[0].Ports)+len(native.Containers[0].Ports) != 0 || len(plain.Containers[1].Ports) != 1 || len(native.InitContainers[0].Ports) != 1 {
+	if len(plain.Containers[0].Ports)+len(native.Containers[0].Ports) != 0 ||
+		len(plain.Containers[1].Ports) != 1 || len(native.InitContainers[0].Ports) != 1 {
 		t.Errorf("plain: %v\nnative: %v", plain, native)
 	}
 	if *native.InitContainers[0].RestartPolicy != corev1.ContainerRestartPolicyAlways {
@@ -64,7 +68,8 @@ func TestASidecarTakesOverTheServicesPort(t *testing.T) {
 }
 
 func TestUnsupported(t *testing.T) {
-	sleep, zero := hooked(workloads.Hook{Type: workloads.NativeSleep, Duration: time.Second}), hooked(workloads.Hook{Type: workloads.NativeSleep})
+	sleep := hooked(workloads.Hook{Type: workloads.NativeSleep, Duration: time.Second})
+	zero := hooked(workloads.Hook{Type: workloads.NativeSleep})
 	sidecar := with(func(s *workloads.Spec) { s.Sidecar.Type = workloads.NativeSidecar })
 	for _, c := range []struct {
 		spec  workloads.Spec
@@ -93,7 +98,8 @@ func TestCreateNoticesADroppedSetting(t *testing.T) {
 		stored.Spec.Template.Spec.Containers[0].Lifecycle.PreStop.Sleep = nil
 		return true, stored, nil
 	})
-	objects := hooked(workloads.Hook{Type: workloads.NativeSleep, Duration: time.Second}).Objects(workloads.Images{Target: "target"})
+	spec := hooked(workloads.Hook{Type: workloads.NativeSleep, Duration: time.Second})
+	objects := spec.Objects(workloads.Images{Target: "target"})
 	if err := objects.Create(t.Context(), client, "n"); !errors.Is(err, workloads.ErrSettingDropped) {
 		t.Errorf("got %v", err)
 	}

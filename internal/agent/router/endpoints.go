@@ -34,11 +34,12 @@ func inCluster(config Config) (api, error) {
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(authority)
 	host := net.JoinHostPort(os.Getenv("KUBERNETES_SERVICE_HOST"), os.Getenv("KUBERNETES_SERVICE_PORT"))
+	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}
 	return api{
 		config: config,
-		client: &http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}},
-		url: fmt.Sprintf("https://%s/apis/discovery.k8s.io/v1/namespaces/%s/endpointslices?labelSelector=kubernetes.io/service-name=%s",
-			host, config.Namespace, config.Service),
+		client: &http.Client{Timeout: 10 * time.Second, Transport: transport},
+		url: fmt.Sprintf("https://%s/apis/discovery.k8s.io/v1/namespaces/%s/endpointslices"+
+			"?labelSelector=kubernetes.io/service-name=%s", host, config.Namespace, config.Service),
 	}, nil
 }
 
@@ -91,7 +92,8 @@ func (c Config) parseSlices(body io.Reader) (servers, error) {
 				name = history.Incarnation(name, endpoint.TargetRef.UID)
 			}
 			// The API defines a missing condition as ready.
-			if condition := endpoint.Conditions.Ready; (condition == nil || *condition) && port >= 0 && len(endpoint.Addresses) > 0 {
+			isReady := endpoint.Conditions.Ready == nil || *endpoint.Conditions.Ready
+			if isReady && port >= 0 && len(endpoint.Addresses) > 0 {
 				ready[name] = netip.AddrPortFrom(endpoint.Addresses[0], slice.Ports[port].Port)
 			}
 		}

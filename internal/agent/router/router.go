@@ -114,7 +114,16 @@ backend pods
   default-server weight 256
 `, c.Retries, c.ConnectTimeout.Milliseconds(), Port, load.RoutedHeader)
 	const secure = "ssl verify none sni req.hdr(host),field(1,:)"
-	options := map[load.Protocol]string{load.HTTPS: secure + " alpn http/1.1", load.H2: secure + " alpn h2", load.H2C: "proto h2"}[c.Protocol]
+	var options string
+	switch c.Protocol {
+	case load.HTTPS:
+		options = secure + " alpn http/1.1"
+	case load.H2:
+		options = secure + " alpn h2"
+	case load.H2C:
+		options = "proto h2"
+	default:
+	}
 	for _, pod := range slices.Sorted(maps.Keys(backends)) {
 		fmt.Fprintf(&text, "  server %s %s %s\n", pod, backends[pod], options)
 	}

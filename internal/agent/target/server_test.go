@@ -25,8 +25,12 @@ func start(t *testing.T, config Config) running {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = listener.Close() })
-	r := running{t, "http://" + listener.Addr().String(), make(chan os.Signal), make(chan error, 1)}
-	server := &Server{Config: config, Listen: func() (net.Listener, error) { return listener, nil }, Note: func(history.Event) {}}
+	r := running{
+		t: t, url: "http://" + listener.Addr().String(),
+		signals: make(chan os.Signal), done: make(chan error, 1),
+	}
+	listen := func() (net.Listener, error) { return listener, nil }
+	server := &Server{Config: config, Listen: listen, Note: func(history.Event) {}}
 	go func() { r.done <- server.Run(r.signals) }()
 	return r
 }
