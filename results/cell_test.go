@@ -26,9 +26,13 @@ func TestABrokenMeasurementIsNeitherAPassNorAFailure(t *testing.T) {
 	breakages := map[string]func(*story.Story){
 		"in the control window": func(s *story.Story) { s.Refused(6000, "other") },
 		"the generator lagged":  func(s *story.Story) { s.Requests[0].Lag = story.Ms(150) },
-		"the generator sent":    func(s *story.Story) { s.End.Planned = map[h.Mode]int64{h.NewConnections: 50, h.ReusedConnections: 2} },
-		"was starved":           func(s *story.Story) { busy(s, 20, 100, 100, 100, 100, 100, 100, 100, 100, 100, 100, 100, 20) },
-		"CPUs were 100% busy":   func(s *story.Story) { busy(s, 100, 100, 100) },
+		"the generator sent": func(s *story.Story) {
+			s.End.Planned = map[h.Mode]int64{h.NewConnections: 50, h.ReusedConnections: 2}
+		},
+		"was starved": func(s *story.Story) {
+			busy(s, 20, 100, 100, 100, 100, 100, 100, 100, 100, 100, 100, 100, 20)
+		},
+		"CPUs were 100% busy": func(s *story.Story) { busy(s, 100, 100, 100) },
 		// It hangs past the start of the fault.
 		"requests failed in the control": func(s *story.Story) { s.Request(9000, 2000, "other", h.Fresh, h.Timeout) },
 		"could be traced":                func(s *story.Story) { s.Served(6000, "").Served(6020, "") },
@@ -36,7 +40,8 @@ func TestABrokenMeasurementIsNeitherAPassNorAFailure(t *testing.T) {
 			s.Events = slices.DeleteFunc(s.Events, func(e h.Event) bool { return e.Source == h.FromKubelet })
 		},
 		"told of no signal": func(s *story.Story) {
-			s.Events = slices.DeleteFunc(s.On(10_040, "old", h.Exited).Events, func(e h.Event) bool { return e.Kind == h.Signalled })
+			signalled := func(e h.Event) bool { return e.Kind == h.Signalled }
+			s.Events = slices.DeleteFunc(s.On(10_040, "old", h.Exited).Events, signalled)
 		},
 		"a watch was lost": func(s *story.Story) {
 			s.Add(11_000, h.Event{Kind: h.Problem, Source: h.FromHarness, Detail: "a watch was lost"})
@@ -46,7 +51,8 @@ func TestABrokenMeasurementIsNeitherAPassNorAFailure(t *testing.T) {
 		for _, s := range []*story.Story{deleted(h.Service), lossy()} {
 			s.Header.Expect.Loss = h.LossNone
 			breakIt(s)
-			if cell := judge(t, s); cell.Verdict != results.Invalid || !strings.Contains(strings.Join(cell.Reasons, "\n"), reason) {
+			cell := judge(t, s)
+			if cell.Verdict != results.Invalid || !strings.Contains(strings.Join(cell.Reasons, "\n"), reason) {
 				t.Errorf("%s: got %s, because %q", reason, cell.Verdict, cell.Reasons)
 			}
 		}
@@ -72,15 +78,20 @@ func TestExpectations(t *testing.T) {
 		{lossy(), h.Expectation{Loss: h.LossSome}, ""},
 		{deleted(h.Service), h.Expectation{Loss: h.LossSome}, "expected loss"},
 		{lossy(), h.Expectation{Loss: h.LossAny, Findings: ids("stopped-while-routed")}, ""},
-		{lossy(), h.Expectation{Loss: h.LossAny, Findings: ids("stopped-while-routed", "drain-blocked")}, "expected the finding drain-blocked"},
+		{lossy(), h.Expectation{Loss: h.LossAny, Findings: ids("stopped-while-routed", "drain-blocked")},
+			"expected the finding drain-blocked"},
 		{lossy(), h.Expectation{Loss: h.LossAny, Allow: ids("drain-blocked")}, "stopped-while-routed was not expected"},
-		{story.New(h.Service).Harness(22_000, h.SettleExpired, ""), h.Expectation{Loss: h.LossAny}, "rollout-stalled was not expected"},
+		{story.New(h.Service).Harness(22_000, h.SettleExpired, ""), h.Expectation{Loss: h.LossAny},
+			"rollout-stalled was not expected"},
 		{killed(), h.Expectation{Loss: h.LossNone}, "killed-at-grace was not expected"},
 		{killed(), h.Expectation{Loss: h.LossNone, Allow: ids("killed-at-grace")}, ""},
 		{deleted(h.Service).Stop(13_000, 13_020, "old").Replayed(13_000, "old"), h.Expectation{Loss: h.LossNone}, ""},
 	} {
 		c.story.Header.Expect = c.expect
-		cell, want := judge(t, c.story), map[bool]results.Verdict{true: results.Pass, false: results.Fail}[c.reason == ""]
+		cell, want := judge(t, c.story), results.Pass
+		if c.reason != "" {
+			want = results.Fail
+		}
 		if cell.Verdict != want || !strings.Contains(strings.Join(cell.Reasons, "\n"), c.reason) {
 			t.Errorf("%+v: got %s, because %q", c.expect, cell.Verdict, cell.Reasons)
 		}
@@ -92,7 +103,8 @@ func TestFigures(t *testing.T) {
 	for sent := 10_020; sent <= 10_380; sent += 40 { // Every other request, as with one of two pods.
 		s.Refused(sent, "old").Served(sent+20, "other")
 	}
-	s.Add(20_000, h.Event{Kind: h.FaultStart, Source: h.FromHarness, Fault: h.Drain}).Harness(20_010, h.Cordoned, "").Harness(23_010, h.Uncordoned, "")
+	s.Add(20_000, h.Event{Kind: h.FaultStart, Source: h.FromHarness, Fault: h.Drain})
+	s.Harness(20_010, h.Cordoned, "").Harness(23_010, h.Uncordoned, "")
 	s.Delete(20_020, "other", 30_000).Stop(21_500, 21_520, "other").Request(19_990, 1530, "other", h.Fresh, h.EOF)
 
 	cell := judge(t, s)
@@ -111,7 +123,8 @@ func TestFigures(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", name, figure[0], figure[1])
 		}
 	}
-	if cell.Faults[h.Delete] != 1 || cell.Faults[h.Drain] != 1 || cell.PerFault[1].Settle != nil || cell.Modes[h.ReusedConnections].Failed != 0 {
+	if cell.Faults[h.Delete] != 1 || cell.Faults[h.Drain] != 1 ||
+		cell.PerFault[1].Settle != nil || cell.Modes[h.ReusedConnections].Failed != 0 {
 		t.Errorf("got %+v", cell)
 	}
 }
@@ -124,7 +137,11 @@ func TestTimelineIsInOrderAndMarksWhatIsInferred(t *testing.T) {
 	}
 	var got []string
 	for _, entry := range timeline.Entries {
-		got = append(got, entry.Text+map[bool]string{true: " ~"}[entry.Inferred])
+		text := entry.Text
+		if entry.Inferred {
+			text += " ~"
+		}
+		got = append(got, text)
 	}
 	want := `app: readiness probe passed
 delete begins

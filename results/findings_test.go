@@ -25,7 +25,11 @@ func judge(t *testing.T, s *story.Story) results.Cell {
 func causes(cell results.Cell) string {
 	var words []string
 	for _, finding := range cell.Findings {
-		words = append(words, string(finding.ID)+map[results.Level]string{results.Warning: "?"}[finding.Level])
+		word := string(finding.ID)
+		if finding.Level == results.Warning {
+			word += "?"
+		}
+		words = append(words, word)
 	}
 	slices.Sort(words)
 	if cell.Unattributed > 0 {
@@ -59,7 +63,8 @@ func reloaded() *story.Story {
 
 // stillRouted has a pod that exits at once, and stays in the router for two seconds.
 func stillRouted() *story.Story {
-	return reloaded().Add(2000, h.Event{Kind: h.RouteAdded, Source: h.FromProxy, Pod: "old"}).Delete(10_000, "old", 30_000).Stop(10_010, 10_030, "old")
+	return reloaded().Add(2000, h.Event{Kind: h.RouteAdded, Source: h.FromProxy, Pod: "old"}).
+		Delete(10_000, "old", 30_000).Stop(10_010, 10_030, "old")
 }
 
 // replaying makes the last request one that the client sent twice.
@@ -78,43 +83,89 @@ type findingCase struct {
 func findingCases() []findingCase {
 	node := h.NodeDestination("node-1")
 	return []findingCase{
-		{"refused after the signal", deleted(h.Service).Stop(10_010, 10_030, "old").Refused(10_040, "old"), "stopped-while-routed"},
-		{"503 from the router", deleted(h.Router).Stop(10_010, 10_030, "old").Request(13_000, 1, "old", h.Reused, 503), "stopped-while-routed"},
-		{"the router hangs up while it waits for a dead pod", stillRouted().Request(11_000, 1000, "", h.Reused, h.EOF), "stopped-while-routed"},
-		{"a slow answer while the router has a dead pod", stillRouted().Request(11_000, 2000, "", h.Reused, h.Timeout), "unattributed"},
-		{"the router hangs up after it has dropped the dead pod", stillRouted().Request(16_000, 1000, "", h.Reused, h.EOF), "unattributed"},
-		{"503 while the router's old connection still serves", stillRouted().Request(10_020, 1, "old", h.Fresh, 503).Request(10_900, 1, "old", h.Reused, 200), "stopped-while-routed"},
-		{"a replay meets a pod that has stopped meanwhile", replaying(deleted(h.Router).Served(9_900, "old").Stop(10_010, 10_030, "old").Request(9_100, 1000, "old", h.Fresh, 503)), "stopped-while-routed"},
-		{"a hook closes the listener", deleted(h.Service).On(10_010, "old", h.PreStopStarted).Refused(10_200, "old").Stop(13_000, 13_010, "old"), "stopped-while-routed"},
-		{"a balancer sends to the emptied node", deleted(h.LoadBalancer).Stop(10_010, 10_030, "old").Request(11_000, 1000, node, h.Fresh, h.EOF), "stopped-while-routed"},
-		{"reset in the backlog of a closing listener", deleted(h.Service).Stop(10_010, 10_040, "old").Request(10_015, 15, "old", h.Fresh, h.Reset), "stopped-while-routed"},
-		{"the signal comes before our watch tells of the deletion", story.New(h.Service).Delete(10_800, "old", 30_000).Stop(10_100, 10_120, "old").Refused(10_200, "old"), "stopped-while-routed"},
+		{"refused after the signal",
+			deleted(h.Service).Stop(10_010, 10_030, "old").Refused(10_040, "old"), "stopped-while-routed"},
+		{"503 from the router",
+			deleted(h.Router).Stop(10_010, 10_030, "old").
+				Request(13_000, 1, "old", h.Reused, 503), "stopped-while-routed"},
+		{"the router hangs up while it waits for a dead pod",
+			stillRouted().Request(11_000, 1000, "", h.Reused, h.EOF), "stopped-while-routed"},
+		{"a slow answer while the router has a dead pod",
+			stillRouted().Request(11_000, 2000, "", h.Reused, h.Timeout), "unattributed"},
+		{"the router hangs up after it has dropped the dead pod",
+			stillRouted().Request(16_000, 1000, "", h.Reused, h.EOF), "unattributed"},
+		{"503 while the router's old connection still serves",
+			stillRouted().Request(10_020, 1, "old", h.Fresh, 503).
+				Request(10_900, 1, "old", h.Reused, 200), "stopped-while-routed"},
+		{"a replay meets a pod that has stopped meanwhile",
+			replaying(deleted(h.Router).Served(9_900, "old").Stop(10_010, 10_030, "old").
+				Request(9_100, 1000, "old", h.Fresh, 503)), "stopped-while-routed"},
+		{"a hook closes the listener",
+			deleted(h.Service).On(10_010, "old", h.PreStopStarted).Refused(10_200, "old").
+				Stop(13_000, 13_010, "old"), "stopped-while-routed"},
+		{"a balancer sends to the emptied node",
+			deleted(h.LoadBalancer).Stop(10_010, 10_030, "old").
+				Request(11_000, 1000, node, h.Fresh, h.EOF), "stopped-while-routed"},
+		{"reset in the backlog of a closing listener",
+			deleted(h.Service).Stop(10_010, 10_040, "old").
+				Request(10_015, 15, "old", h.Fresh, h.Reset), "stopped-while-routed"},
+		{"the signal comes before our watch tells of the deletion",
+			story.New(h.Service).Delete(10_800, "old", 30_000).Stop(10_100, 10_120, "old").
+				Refused(10_200, "old"), "stopped-while-routed"},
 		{"a pod that stops after its traffic", deleted(h.Service).Served(10_500, "old").Stop(13_000, 13_010, "old"), ""},
-		{"a 500 from the stopping pod", deleted(h.Service).Stop(10_010, 10_030, "old").Request(10_012, 5, "old", h.Fresh, 500), "unattributed"},
-		{"its own 503 from the stopping pod", deleted(h.Service).On(10_005, "old", h.PreStopStarted).Request(10_500, 1, "old", h.Fresh, 503).Stop(13_000, 13_010, "old"), "unattributed"},
+		{"a 500 from the stopping pod",
+			deleted(h.Service).Stop(10_010, 10_030, "old").Request(10_012, 5, "old", h.Fresh, 500), "unattributed"},
+		{"its own 503 from the stopping pod",
+			deleted(h.Service).On(10_005, "old", h.PreStopStarted).Request(10_500, 1, "old", h.Fresh, 503).
+				Stop(13_000, 13_010, "old"), "unattributed"},
 		{"a refusal by another pod", deleted(h.Service).Stop(10_010, 10_030, "old").Refused(10_040, "other"), "unattributed"},
-		{"a refusal by a pod that then serves on", deleted(h.Service).On(10_010, "old", h.PreStopStarted).Refused(10_100, "old").Served(10_900, "old").Stop(13_000, 13_010, "old"), "unattributed"},
+		{"a refusal by a pod that then serves on",
+			deleted(h.Service).On(10_010, "old", h.PreStopStarted).Refused(10_100, "old").Served(10_900, "old").
+				Stop(13_000, 13_010, "old"), "unattributed"},
 		{"a refusal with no known pod", deleted(h.Service).Stop(10_010, 10_030, "old").Refused(10_040, ""), "unattributed"},
-		{"a balancer's failure on a node that has a pod", story.New(h.LoadBalancer).Request(11_000, 1000, node, h.Fresh, h.EOF), "unattributed"},
+		{"a balancer's failure on a node that has a pod",
+			story.New(h.LoadBalancer).Request(11_000, 1000, node, h.Fresh, h.EOF), "unattributed"},
 
-		{"exit during a request", deleted(h.Service).Stop(13_000, 13_020, "old").Request(9_900, 3120, "old", h.Fresh, h.EOF), "in-flight-cut"},
-		{"in the backlog just before the signal", deleted(h.Service).Stop(10_006, 10_085, "old").Request(10_005, 35, "old", h.Fresh, h.EOF), "stopped-while-routed"},
-		{"in the backlog of a server that is slow to close", deleted(h.Service).Stop(10_006, 10_300, "old").Request(10_020, 200, "old", h.Fresh, h.Reset), "stopped-while-routed"},
-		{"a reset long before the exit", deleted(h.Service).Served(10_900, "old").Stop(13_000, 13_020, "old").Request(10_100, 300, "old", h.Fresh, h.Reset), "unattributed"},
+		{"exit during a request",
+			deleted(h.Service).Stop(13_000, 13_020, "old").
+				Request(9_900, 3120, "old", h.Fresh, h.EOF), "in-flight-cut"},
+		{"in the backlog just before the signal",
+			deleted(h.Service).Stop(10_006, 10_085, "old").
+				Request(10_005, 35, "old", h.Fresh, h.EOF), "stopped-while-routed"},
+		{"in the backlog of a server that is slow to close",
+			deleted(h.Service).Stop(10_006, 10_300, "old").
+				Request(10_020, 200, "old", h.Fresh, h.Reset), "stopped-while-routed"},
+		{"a reset long before the exit",
+			deleted(h.Service).Served(10_900, "old").Stop(13_000, 13_020, "old").
+				Request(10_100, 300, "old", h.Fresh, h.Reset), "unattributed"},
 
-		{"a POST on a connection left open", deleted(h.Service).Stop(13_000, 13_020, "old").Request(12_900, 120, "old", h.Reused, h.EOF), "keep-alive-cut"},
+		{"a POST on a connection left open",
+			deleted(h.Service).Stop(13_000, 13_020, "old").
+				Request(12_900, 120, "old", h.Reused, h.EOF), "keep-alive-cut"},
 		{"replays alone", deleted(h.Service).Stop(13_000, 13_020, "old").Replayed(13_000, "old"), "keep-alive-cut?"},
 		{"a reload closes a connection", reloaded().Request(11_950, 1, "", h.Reused, h.EOF), "keep-alive-cut"},
 		{"a slow answer across a reload", reloaded().Request(11_000, 2000, "", h.Reused, h.Timeout), "unattributed"},
-		{"a slow answer during the hook", deleted(h.Service).On(10_005, "old", h.PreStopStarted).Request(10_100, 2000, "old", h.Reused, h.Timeout).Stop(13_000, 13_010, "old"), "unattributed"},
+		{"a slow answer during the hook",
+			deleted(h.Service).On(10_005, "old", h.PreStopStarted).Request(10_100, 2000, "old", h.Reused, h.Timeout).
+				Stop(13_000, 13_010, "old"), "unattributed"},
 		{"a close with no reload near", reloaded().Request(15_000, 1, "", h.Reused, h.EOF), "unattributed"},
-		{"a live pod closes a connection", deleted(h.Service).Stop(13_000, 13_020, "old").Request(12_900, 1, "other", h.Reused, h.EOF).Replayed(12_900, "other"), "unattributed"},
+		{"a live pod closes a connection",
+			deleted(h.Service).Stop(13_000, 13_020, "old").Request(12_900, 1, "other", h.Reused, h.EOF).
+				Replayed(12_900, "other"), "unattributed"},
 
-		{"a hook that cannot run", deleted(h.Service).On(10_005, "old", h.PreStopStarted).On(10_080, "old", h.PreStopFailed).Stop(10_090, 10_100, "old"), "prestop-failed"},
-		{"a hook that ends well", deleted(h.Service).On(10_005, "old", h.PreStopStarted).On(13_000, "old", h.PreStopEnded).Stop(13_010, 13_020, "old"), ""},
+		{"a hook that cannot run",
+			deleted(h.Service).On(10_005, "old", h.PreStopStarted).On(10_080, "old", h.PreStopFailed).
+				Stop(10_090, 10_100, "old"), "prestop-failed"},
+		{"a hook that ends well",
+			deleted(h.Service).On(10_005, "old", h.PreStopStarted).On(13_000, "old", h.PreStopEnded).
+				Stop(13_010, 13_020, "old"), ""},
 
-		{"a hook cut off at the grace period", graceOf(5000).On(10_005, "old", h.PreStopStarted).On(15_005, "old", h.PreStopTimedOut).On(15_020, "old", h.PreStopFailed).Stop(15_010, 15_030, "old"), "prestop-exceeds-grace"},
-		{"a hook just within it", graceOf(5000).On(10_005, "old", h.PreStopStarted).On(14_900, "old", h.PreStopEnded).Stop(14_910, 14_920, "old"), ""},
+		{"a hook cut off at the grace period",
+			graceOf(5000).On(10_005, "old", h.PreStopStarted).On(15_005, "old", h.PreStopTimedOut).
+				On(15_020, "old", h.PreStopFailed).Stop(15_010, 15_030, "old"), "prestop-exceeds-grace"},
+		{"a hook just within it",
+			graceOf(5000).On(10_005, "old", h.PreStopStarted).On(14_900, "old", h.PreStopEnded).
+				Stop(14_910, 14_920, "old"), ""},
 
 		{"a kill", graceOf(10_000).On(20_020, "old", h.Killed).Stop(10_010, 20_050, "old"), "killed-at-grace"},
 		{"a slow exit of its own", graceOf(10_000).Stop(10_010, 19_900, "old"), ""},
@@ -122,43 +173,82 @@ func findingCases() []findingCase {
 		{"a process after its object", graceOf(0).On(10_001, "old", h.PodGone).Stop(10_010, 11_900, "old"), "outlived-pod?"},
 		{"a process that goes with its object", graceOf(0).On(10_001, "old", h.PodGone).Stop(10_010, 10_100, "old"), ""},
 
-		{"the proxy stops first", deleted(h.Service, "proxy").OnContainer(10_010, "old", "proxy", h.Signalled).OnContainer(10_050, "old", "proxy", h.Exited).Refused(10_100, "old").Stop(13_000, 13_020, "old"), "sidecar-exited-first"},
-		{"the stopped proxy leaves its node with no endpoint", deleted(h.LoadBalancer, "proxy").OnContainer(10_010, "old", "proxy", h.Signalled).Request(11_000, 1000, node, h.Fresh, h.EOF).Stop(15_000, 15_020, "old"), "sidecar-exited-first"},
-		{"both stop together", deleted(h.Service, "proxy").OnContainer(10_010, "old", "proxy", h.Signalled).OnContainer(10_050, "old", "proxy", h.Exited).Refused(10_100, "old").Stop(10_010, 10_060, "old"), "stopped-while-routed"},
-		{"a sidecar off the path stops first", deleted(h.Service, "logs").OnContainer(10_010, "old", "logs", h.Signalled).OnContainer(10_050, "old", "logs", h.Exited).Served(10_900, "old").Request(10_950, 2070, "old", h.Fresh, h.EOF).Stop(13_000, 13_020, "old"), "in-flight-cut"},
+		{"the proxy stops first",
+			deleted(h.Service, "proxy").OnContainer(10_010, "old", "proxy", h.Signalled).
+				OnContainer(10_050, "old", "proxy", h.Exited).Refused(10_100, "old").
+				Stop(13_000, 13_020, "old"), "sidecar-exited-first"},
+		{"the stopped proxy leaves its node with no endpoint",
+			deleted(h.LoadBalancer, "proxy").OnContainer(10_010, "old", "proxy", h.Signalled).
+				Request(11_000, 1000, node, h.Fresh, h.EOF).Stop(15_000, 15_020, "old"), "sidecar-exited-first"},
+		{"both stop together",
+			deleted(h.Service, "proxy").OnContainer(10_010, "old", "proxy", h.Signalled).
+				OnContainer(10_050, "old", "proxy", h.Exited).Refused(10_100, "old").
+				Stop(10_010, 10_060, "old"), "stopped-while-routed"},
+		{"a sidecar off the path stops first",
+			deleted(h.Service, "logs").OnContainer(10_010, "old", "logs", h.Signalled).
+				OnContainer(10_050, "old", "logs", h.Exited).Served(10_900, "old").
+				Request(10_950, 2070, "old", h.Fresh, h.EOF).Stop(13_000, 13_020, "old"), "in-flight-cut"},
 
 		{"Ready before listening", newPod().Refused(11_500, "new").Served(14_000, "new"), "ready-but-not-serving"},
-		{"Ready while answering 503", newPod().Request(11_500, 1, "new", h.Fresh, 503).Request(11_600, 1, "new", h.Fresh, 503).Request(11_700, 1, "new", h.Fresh, 503).Served(14_000, "new"), "ready-but-not-serving"},
-		{"one stray error as the first answer", newPod().Request(11_500, 1, "new", h.Fresh, 500).Served(11_550, "new"), "unattributed"},
-		{"quick errors overtake a slow first answer", newPod().Request(11_500, 1, "new", h.Fresh, 500).Request(11_700, 1, "new", h.Fresh, 500).Request(11_900, 1, "new", h.Fresh, 500).Request(11_100, 2000, "new", h.Fresh, 200), "unattributed"},
-		{"long requests cut before the first answer", newPod().Delete(12_000, "new", 30_000).Stop(15_000, 15_020, "new").Request(11_500, 3520, "new", h.Fresh, h.EOF).Request(11_600, 3420, "new", h.Fresh, h.EOF).Request(11_700, 3320, "new", h.Fresh, h.EOF).Request(11_000, 4010, "new", h.Fresh, 200), "in-flight-cut"},
+		{"Ready while answering 503",
+			newPod().Request(11_500, 1, "new", h.Fresh, 503).Request(11_600, 1, "new", h.Fresh, 503).
+				Request(11_700, 1, "new", h.Fresh, 503).Served(14_000, "new"), "ready-but-not-serving"},
+		{"one stray error as the first answer",
+			newPod().Request(11_500, 1, "new", h.Fresh, 500).Served(11_550, "new"), "unattributed"},
+		{"quick errors overtake a slow first answer",
+			newPod().Request(11_500, 1, "new", h.Fresh, 500).Request(11_700, 1, "new", h.Fresh, 500).
+				Request(11_900, 1, "new", h.Fresh, 500).Request(11_100, 2000, "new", h.Fresh, 200), "unattributed"},
+		{"long requests cut before the first answer",
+			newPod().Delete(12_000, "new", 30_000).Stop(15_000, 15_020, "new").
+				Request(11_500, 3520, "new", h.Fresh, h.EOF).Request(11_600, 3420, "new", h.Fresh, h.EOF).
+				Request(11_700, 3320, "new", h.Fresh, h.EOF).Request(11_000, 4010, "new", h.Fresh, 200), "in-flight-cut"},
 		{"an error after the pod has served", newPod().Served(11_400, "new").Refused(11_500, "new"), "unattributed"},
 
 		{"every pod is gone", deleted(h.Service).Delete(10_000, "other", 30_000).Refused(11_000, ""), "no-ready-endpoints"},
-		{"the fallback pod exits", deleted(h.Service).Delete(10_000, "other", 30_000).Stop(13_000, 13_020, "old").Refused(13_100, "old"), "no-ready-endpoints"},
-		{"a node drops traffic while its pod runs", deleted(h.LoadBalancer).Stop(17_000, 17_020, "old").Request(11_000, 1000, node, h.Fresh, h.EOF), "no-ready-endpoints"},
-		{"a connection comes too late", deleted(h.Service).Delete(10_000, "other", 30_000).Start(10_000, "new", "node-1").Ready(13_000, "new").Request(11_100, 2000, "new", h.Reused, h.Timeout), "no-ready-endpoints"},
-		{"every pod is terminating, and serves", deleted(h.Service).Delete(10_000, "other", 30_000).Served(12_000, "old"), ""},
-		{"a refusal long after the outage", deleted(h.Service).Delete(10_000, "other", 30_000).Start(10_000, "new", "node-1").Ready(11_000, "new").Refused(20_000, ""), "unattributed"},
+		{"the fallback pod exits",
+			deleted(h.Service).Delete(10_000, "other", 30_000).Stop(13_000, 13_020, "old").
+				Refused(13_100, "old"), "no-ready-endpoints"},
+		{"a node drops traffic while its pod runs",
+			deleted(h.LoadBalancer).Stop(17_000, 17_020, "old").
+				Request(11_000, 1000, node, h.Fresh, h.EOF), "no-ready-endpoints"},
+		{"a connection comes too late",
+			deleted(h.Service).Delete(10_000, "other", 30_000).Start(10_000, "new", "node-1").Ready(13_000, "new").
+				Request(11_100, 2000, "new", h.Reused, h.Timeout), "no-ready-endpoints"},
+		{"every pod is terminating, and serves",
+			deleted(h.Service).Delete(10_000, "other", 30_000).Served(12_000, "old"), ""},
+		{"a refusal long after the outage",
+			deleted(h.Service).Delete(10_000, "other", 30_000).Start(10_000, "new", "node-1").Ready(11_000, "new").
+				Refused(20_000, ""), "unattributed"},
 
-		{"liveness kills", story.New(h.Service).Probe(11_000, "old", h.Liveness, false).Stop(11_100, 11_120, "old").Refused(11_200, "old").On(12_500, "old", h.Started), "restarted-by-probe"},
-		{"liveness recovers", story.New(h.Service).Probe(11_000, "old", h.Liveness, false).Probe(12_000, "old", h.Liveness, true), ""},
-		{"liveness fails once, and a deletion follows", deleted(h.Service).Probe(9_900, "old", h.Liveness, false).Stop(10_010, 10_030, "old"), ""},
+		{"liveness kills",
+			story.New(h.Service).Probe(11_000, "old", h.Liveness, false).Stop(11_100, 11_120, "old").
+				Refused(11_200, "old").On(12_500, "old", h.Started), "restarted-by-probe"},
+		{"liveness recovers",
+			story.New(h.Service).Probe(11_000, "old", h.Liveness, false).Probe(12_000, "old", h.Liveness, true), ""},
+		{"liveness fails once, and a deletion follows",
+			deleted(h.Service).Probe(9_900, "old", h.Liveness, false).Stop(10_010, 10_030, "old"), ""},
 
-		{"refused to the deadline", story.New(h.Service).Harness(10_100, h.EvictionRefused, "old").Harness(15_000, h.DrainExpired, ""), "drain-blocked"},
-		{"refused, and then evicted", story.New(h.Service).Harness(10_100, h.EvictionRefused, "old").Harness(12_000, h.Evicted, "old").Harness(15_000, h.DrainExpired, ""), ""},
+		{"refused to the deadline",
+			story.New(h.Service).Harness(10_100, h.EvictionRefused, "old").
+				Harness(15_000, h.DrainExpired, ""), "drain-blocked"},
+		{"refused, and then evicted",
+			story.New(h.Service).Harness(10_100, h.EvictionRefused, "old").Harness(12_000, h.Evicted, "old").
+				Harness(15_000, h.DrainExpired, ""), ""},
 
 		{"never settles", story.New(h.Service).Harness(22_000, h.SettleExpired, ""), "rollout-stalled"},
 		{"settles late", story.New(h.Service).Harness(70_000, h.FaultSettled, ""), ""},
 
-		{"probes cease", probedEverySecond(deleted(h.Service), 12_000).Stop(14_000, 20_000, "old"), "probes-stop-on-termination"},
+		{"probes cease",
+			probedEverySecond(deleted(h.Service), 12_000).Stop(14_000, 20_000, "old"), "probes-stop-on-termination"},
 		{"probes go on", probedEverySecond(deleted(h.Service), 19_000).Stop(14_000, 20_000, "old"), ""},
 		{"too short a life to tell", probedEverySecond(deleted(h.Service), 10_000).Stop(10_010, 13_000, "old"), ""},
 		{"no probe was ever logged", deleted(h.Service).Stop(14_000, 20_000, "old"), ""},
 
-		{"the hook's time is added", graceOf(10_000).On(10_005, "old", h.PreStopStarted).Stop(15_100, 26_300, "old"), "grace-overrun"},
+		{"the hook's time is added",
+			graceOf(10_000).On(10_005, "old", h.PreStopStarted).Stop(15_100, 26_300, "old"), "grace-overrun"},
 		{"a forced delete waits", graceOf(0).Stop(10_010, 20_400, "old"), "grace-overrun"},
-		{"the kubelet's two seconds after a long hook", graceOf(10_000).On(10_005, "old", h.PreStopStarted).Stop(19_900, 22_700, "old"), ""},
+		{"the kubelet's two seconds after a long hook",
+			graceOf(10_000).On(10_005, "old", h.PreStopStarted).Stop(19_900, 22_700, "old"), ""},
 	}
 }
 
@@ -185,10 +275,14 @@ func TestFindingsDoNotDependOnTheOrderOfEventsOrOnNames(t *testing.T) {
 		want := judge(t, c.story).Findings
 		events := c.story.Events
 		random.Shuffle(len(events), func(i, j int) { events[i], events[j] = events[j], events[i] })
+		rank := func(e h.Event) int {
+			if e.Kind == h.PodCreated {
+				return 0
+			}
+			return 1
+		}
 		// One source's events of one instant do come in order.
-		slices.SortStableFunc(events, func(a, b h.Event) int {
-			return map[bool]int{true: 1}[b.Kind == h.PodCreated] - map[bool]int{true: 1}[a.Kind == h.PodCreated]
-		})
+		slices.SortStableFunc(events, func(a, b h.Event) int { return rank(a) - rank(b) })
 		c.story.Header.Workload, c.story.Header.Expect = "correct", h.Expectation{Loss: h.LossNone}
 		if got := judge(t, c.story).Findings; !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, want %+v", c.name, got, want)
@@ -198,7 +292,8 @@ func TestFindingsDoNotDependOnTheOrderOfEventsOrOnNames(t *testing.T) {
 
 func TestEvidenceGivesTheTimesAndTheCount(t *testing.T) {
 	cell := judge(t, deleted(h.Service).Stop(10_005, 10_011, "old").Refused(10_012, "old").Refused(10_652, "old"))
-	want := "stopped accepting 12 ms after deletion (inferred from the first failure); the Service kept routing to the pod for 640 ms more; 2 requests failed (2 refused)"
+	want := "stopped accepting 12 ms after deletion (inferred from the first failure); " +
+		"the Service kept routing to the pod for 640 ms more; 2 requests failed (2 refused)"
 	if got := cell.Findings[0].Evidence[0]; got != (results.Evidence{Fault: 1, Pod: "old", Text: want}) {
 		t.Errorf("got %+v", got)
 	}

@@ -46,7 +46,8 @@ func TestRecordedHistories(t *testing.T) {
 			if strings.Join(got, " ") != want || cell.Verdict != results.Pass {
 				t.Errorf("got %q and %s, want %q", got, cell.Verdict, want)
 			}
-			if stripped := judge(t, withoutTheTargetsWord(t, path)); !reflect.DeepEqual(stripped.Findings, cell.Findings) || stripped.Unattributed != cell.Unattributed {
+			stripped := judge(t, withoutTheTargetsWord(t, path))
+			if !reflect.DeepEqual(stripped.Findings, cell.Findings) || stripped.Unattributed != cell.Unattributed {
 				t.Errorf("without the target's records: got %+v, want %+v", stripped.Findings, cell.Findings)
 			}
 		})
@@ -78,7 +79,9 @@ func TestTracingAgreesWithWhoAnswered(t *testing.T) {
 		must(t, h.Read(filepath.Join("testdata", "cells", name+".jsonl.zst"), h.Visitor{Request: func(r h.Request) {
 			if r.AnsweredBy != "" {
 				answered++
-				agreed += map[bool]int{true: 1}[string(r.RoutedTo) == r.AnsweredBy]
+				if string(r.RoutedTo) == r.AnsweredBy {
+					agreed++
+				}
 			}
 		}}))
 	}

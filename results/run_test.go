@@ -45,7 +45,8 @@ func cutShort(t *testing.T, path string) {
 func TestRunVerdict(t *testing.T) {
 	skipped := named("skipped", story.New(h.Service))
 	skipped.End.Skipped = "too old"
-	good, bad, broken := named("good", deleted(h.Service)), named("bad", lossy()), named("broken", lossy().Refused(6000, "other"))
+	good, bad := named("good", deleted(h.Service)), named("bad", lossy())
+	broken := named("broken", lossy().Refused(6000, "other"))
 	for want, stories := range map[results.Verdict][]*story.Story{
 		results.Pass: {good, skipped}, results.Invalid: {good, broken}, results.Fail: {good, broken, bad},
 	} {
@@ -74,7 +75,8 @@ func TestAKilledRunIsReportedAsIncomplete(t *testing.T) {
 
 func TestDamageNamesTheFileAndTheCause(t *testing.T) {
 	s := named("good", deleted(h.Service))
-	cell, run := func(dir string) string { return h.Path(dir, s.Header.CellID) }, func(dir string) string { return filepath.Join(dir, "run.json") }
+	cell := func(dir string) string { return h.Path(dir, s.Header.CellID) }
+	run := func(dir string) string { return filepath.Join(dir, "run.json") }
 	replace := func(text string) func(*testing.T, string) {
 		return func(t *testing.T, path string) { must(t, os.WriteFile(path, []byte(text), 0o644)) }
 	}
@@ -90,7 +92,8 @@ func TestDamageNamesTheFileAndTheCause(t *testing.T) {
 	} {
 		dir := writeRun(t, h.Run{Closed: true}, s)
 		c.damage(t, c.file(dir))
-		if _, err := results.ReadRun(dir); err == nil || !strings.Contains(err.Error(), c.file(dir)) || !strings.Contains(err.Error(), c.cause) {
+		_, err := results.ReadRun(dir)
+		if err == nil || !strings.Contains(err.Error(), c.file(dir)) || !strings.Contains(err.Error(), c.cause) {
 			t.Errorf("want %q, got %v", c.cause, err)
 		}
 	}
@@ -109,10 +112,12 @@ func TestShards(t *testing.T) {
 	if !reflect.DeepEqual(merged, whole) {
 		t.Errorf("merged: %+v\nwhole: %+v", merged, whole)
 	}
-	if alone, err := results.ReadRun(first); err != nil || alone.Verdict != results.Invalid || !strings.Contains(alone.Problems[0], "shard 2/2") {
+	alone, err := results.ReadRun(first)
+	if err != nil || alone.Verdict != results.Invalid || !strings.Contains(alone.Problems[0], "shard 2/2") {
 		t.Errorf("with a shard missing: %+v, %v", alone, err)
 	}
-	for cause, other := range map[string]string{"hold the cell": first, "seeds": writeRun(t, h.Run{Seed: 9, Shard: 2, Shards: 2}, b)} {
+	otherSeed := writeRun(t, h.Run{Seed: 9, Shard: 2, Shards: 2}, b)
+	for cause, other := range map[string]string{"hold the cell": first, "seeds": otherSeed} {
 		if _, err := results.ReadRun(first, other); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("want %q, got %v", cause, err)
 		}
@@ -126,7 +131,8 @@ func TestPartsThatEachRanOneVersionReplayAsOne(t *testing.T) {
 		return writeRun(t, h.Run{Replay: []string{"run", "default", "--k8s", version, "--faults", "9"}}, s)
 	}
 	merged, err := results.ReadRun(part("v1.34.3"), part("v1.25.3"))
-	if got := strings.Join(merged.Replay, " "); err != nil || got != "run default --k8s v1.34.3,v1.25.3 --faults 9" || merged.Cells[0].Kubernetes != "v1.25.3" {
+	got := strings.Join(merged.Replay, " ")
+	if err != nil || got != "run default --k8s v1.34.3,v1.25.3 --faults 9" || merged.Cells[0].Kubernetes != "v1.25.3" {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

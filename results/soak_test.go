@@ -19,7 +19,8 @@ func soak(route h.Route, failure func(s *story.Story, at int, pod string)) *stor
 	for minute := range 60 {
 		at, pod := 35_000+60_000*minute, fmt.Sprint("pod-", minute)
 		s.Start(at-20_000, pod, "node-1").Ready(at-19_000, pod).Served(at-18_000, pod)
-		s.Add(at, h.Event{Kind: h.FaultStart, Source: h.FromHarness, Fault: h.Delete}).Delete(at, pod, 30_000).Stop(at+10, at+30, pod)
+		s.Add(at, h.Event{Kind: h.FaultStart, Source: h.FromHarness, Fault: h.Delete})
+		s.Delete(at, pod, 30_000).Stop(at+10, at+30, pod)
 		s.Add(at+2000, h.Event{Kind: h.PodGone, Source: h.FromAPI, Pod: pod})
 		for i := range 1 + 4*(minute/45) {
 			failure(s, at+40+20*i, pod)
@@ -36,21 +37,24 @@ func TestASoakShowsItsDriftByQuarter(t *testing.T) {
 	for i, want := range []float64{0.02, 0.02, 0.02, 0.1} {
 		period := cell.Drift[i]
 		traffic := cell.During(period).Modes[h.NewConnections]
-		if period.Faults != 15 || period.FirstFault != 1+15*i || math.Abs(float64(traffic.LostPerFault)-want) > 1e-9 || float64(traffic.Failed) != math.Round(want*50*15) {
+		wrongLoss := math.Abs(float64(traffic.LostPerFault)-want) > 1e-9 || float64(traffic.Failed) != math.Round(want*50*15)
+		if period.Faults != 15 || period.FirstFault != 1+15*i || wrongLoss {
 			t.Errorf("quarter %d: got %+v and %+v", i+1, period, traffic)
 		}
 	}
 }
 
 func TestAFailureThatNamesNoPodIsAttributedAmongManyPods(t *testing.T) {
-	cell := judge(t, soak(h.LoadBalancer, func(s *story.Story, at int, _ string) { s.Refused(at, h.NodeDestination("node-1")) }))
+	refuse := func(s *story.Story, at int, _ string) { s.Refused(at, h.NodeDestination("node-1")) }
+	cell := judge(t, soak(h.LoadBalancer, refuse))
 	if cell.Failed != 120 || cell.Unattributed != 0 || causes(cell) != "stopped-while-routed" {
 		t.Errorf("%d of %d are unattributed; the causes are %q", cell.Unattributed, cell.Failed, causes(cell))
 	}
 }
 
 func TestADrainLastsUntilItsPodsHaveGoneThoughItsCordonIsLifted(t *testing.T) {
-	s := deleted(h.Service).Stop(13_000, 13_020, "old").Harness(10_000, h.Cordoned, "").Harness(10_200, h.Uncordoned, "").Harness(14_000, h.FaultInjected, "")
+	s := deleted(h.Service).Stop(13_000, 13_020, "old").
+		Harness(10_000, h.Cordoned, "").Harness(10_200, h.Uncordoned, "").Harness(14_000, h.FaultInjected, "")
 	if took := judge(t, s).Drain(); took == nil || *took != 4 {
 		t.Errorf("got %v", took)
 	}

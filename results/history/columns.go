@@ -18,9 +18,11 @@ func (s *batchScanner) scan(line []byte) *batch {
 	s.rest = line
 	if s.skip(`{"requests":{"mode":"`) && s.mode() &&
 		column(s, `","sent":[`, &b.Sent) && column(s, `,"latency":[`, &b.Latency) && column(s, `,"lag":[`, &b.Lag) &&
-		column(s, `,"outcome":[`, &b.Outcome) && column(s, `,"connection":[`, &b.Connection) && column(s, `,"replays":[`, &b.Replays) &&
+		column(s, `,"outcome":[`, &b.Outcome) && column(s, `,"connection":[`, &b.Connection) &&
+		column(s, `,"replays":[`, &b.Replays) &&
 		s.skip(`,"names":`) && s.names() &&
-		column(s, routedTo, &b.RoutedTo) && column(s, `,"cutBy":[`, &b.CutBy) && column(s, `,"answeredBy":[`, &b.AnsweredBy) &&
+		column(s, routedTo, &b.RoutedTo) && column(s, `,"cutBy":[`, &b.CutBy) &&
+		column(s, `,"answeredBy":[`, &b.AnsweredBy) &&
 		s.skip("}}\n") {
 		return b
 	}
@@ -68,7 +70,8 @@ func column[T Micros | Outcome | int](s *batchScanner, opening string, into *[]T
 		case char != ',' && char != ']', digits == 0, digits > maxDigits, int64(T(sign*number)) != sign*number:
 			return false
 		default:
-			if numbers = append(numbers, T(sign*number)); char == ']' {
+			numbers = append(numbers, T(sign*number))
+			if char == ']' {
 				*into, s.rest = numbers, s.rest[i+1:]
 				return true
 			}

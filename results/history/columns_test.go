@@ -23,10 +23,12 @@ func TestTheScannerReadsTheWritersLinesAndNeverDiffersFromJSON(t *testing.T) {
 		}
 		line, _ := json.Marshal(record{Requests: written})
 		line = append(line, '\n')
-		if written.lastSent = 0; !reflect.DeepEqual(scanner.scan(line), written) {
+		written.lastSent = 0
+		if !reflect.DeepEqual(scanner.scan(line), written) {
 			t.Fatalf("%s was not read", line)
 		}
-		line = slices.Insert(line, rapid.IntRange(0, len(line)-1).Draw(t, "at"), rapid.SampledFrom([]byte(`7-,]". e`)).Draw(t, "stray"))
+		at := rapid.IntRange(0, len(line)-1).Draw(t, "at")
+		line = slices.Insert(line, at, rapid.SampledFrom([]byte(`7-,]". e`)).Draw(t, "stray"))
 		scanned := scanner.scan(line)
 		if want, err := decodeRecord(line); scanned != nil && (err != nil || !reflect.DeepEqual(scanned, want.Requests)) {
 			t.Fatalf("%s: got %+v, want %+v, %v", line, scanned, want.Requests, err)

@@ -21,10 +21,16 @@ func requests() *rapid.Generator[[]history.Request] {
 	micros := rapid.Map(rapid.Int64Range(0, 1<<40), func(n int64) history.Micros { return history.Micros(n) })
 	return rapid.SliceOf(rapid.Custom(func(t *rapid.T) history.Request {
 		return history.Request{
-			Mode: history.NewConnections, Sent: micros.Draw(t, "sent"), Latency: micros.Draw(t, "latency"), Lag: micros.Draw(t, "lag"),
-			Outcome: history.Outcome(rapid.IntRange(1, 599).Draw(t, "outcome")), Connection: history.Connection(rapid.IntRange(0, 2).Draw(t, "connection")),
-			Replays: rapid.Uint8().Draw(t, "replays"), RoutedTo: history.Destination(rapid.String().Draw(t, "routed")),
-			CutBy: history.Destination(rapid.String().Draw(t, "cut")), AnsweredBy: rapid.String().Draw(t, "answered"),
+			Mode:       history.NewConnections,
+			Sent:       micros.Draw(t, "sent"),
+			Latency:    micros.Draw(t, "latency"),
+			Lag:        micros.Draw(t, "lag"),
+			Outcome:    history.Outcome(rapid.IntRange(1, 599).Draw(t, "outcome")),
+			Connection: history.Connection(rapid.IntRange(0, 2).Draw(t, "connection")),
+			Replays:    rapid.Uint8().Draw(t, "replays"),
+			RoutedTo:   history.Destination(rapid.String().Draw(t, "routed")),
+			CutBy:      history.Destination(rapid.String().Draw(t, "cut")),
+			AnsweredBy: rapid.String().Draw(t, "answered"),
 		}
 	}))
 }
@@ -38,7 +44,8 @@ func TestAllThatWasFlushedSurvivesAKill(t *testing.T) {
 		}
 		read := func(want []history.Request, wantErr error) {
 			var got []history.Request
-			err := history.Read(history.Path(dir, header.CellID), history.Visitor{Request: func(request history.Request) { got = append(got, request) }})
+			visitor := history.Visitor{Request: func(request history.Request) { got = append(got, request) }}
+			err := history.Read(history.Path(dir, header.CellID), visitor)
 			if !slices.Equal(got, want) || !errors.Is(err, wantErr) {
 				r.Fatalf("got %v, %v; want %v, %v", got, err, want, wantErr)
 			}
@@ -62,14 +69,18 @@ func TestAllThatWasFlushedSurvivesAKill(t *testing.T) {
 
 func TestEventsRoundTrip(t *testing.T) {
 	dir := t.TempDir()
-	want := history.Event{At: 5, Kind: history.EndpointChanged, Source: history.FromAPI, Pod: "a\n\"b\"", Endpoint: &history.Endpoint{Serving: true}}
+	want := history.Event{
+		At: 5, Kind: history.EndpointChanged, Source: history.FromAPI, Pod: "a\n\"b\"",
+		Endpoint: &history.Endpoint{Serving: true},
+	}
 	w, err := history.Create(dir, header)
 	if err != nil {
 		t.Fatal(err)
 	}
 	w.Event(want)
 	var got history.Event
-	err = errors.Join(w.Close(history.End{}), history.Read(history.Path(dir, header.CellID), history.Visitor{Event: func(e history.Event) { got = e }}))
+	visitor := history.Visitor{Event: func(e history.Event) { got = e }}
+	err = errors.Join(w.Close(history.End{}), history.Read(history.Path(dir, header.CellID), visitor))
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -96,7 +107,8 @@ func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
 		if err := os.WriteFile(path, compressor.EncodeAll([]byte(text), nil), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		if err := history.Read(path, history.Visitor{}); err == nil || !strings.Contains(err.Error(), cause) || !strings.Contains(err.Error(), path) {
+		err := history.Read(path, history.Visitor{})
+		if err == nil || !strings.Contains(err.Error(), cause) || !strings.Contains(err.Error(), path) {
 			t.Errorf("%q: got %v, want %q", text, err, cause)
 		}
 	}

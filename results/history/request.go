@@ -139,7 +139,11 @@ func (b *batch) each(visit func(Request)) error {
 	if b.Mode != NewConnections && b.Mode != ReusedConnections {
 		return errors.New("a batch of requests has an unknown mode")
 	}
-	for _, length := range []int{len(b.Latency), len(b.Lag), len(b.Outcome), len(b.Connection), len(b.Replays), len(b.RoutedTo), len(b.CutBy), len(b.AnsweredBy)} {
+	lengths := []int{
+		len(b.Latency), len(b.Lag), len(b.Outcome), len(b.Connection), len(b.Replays),
+		len(b.RoutedTo), len(b.CutBy), len(b.AnsweredBy),
+	}
+	for _, length := range lengths {
 		if length != len(b.Sent) {
 			return errors.New("the columns of a batch of requests differ in length")
 		}
@@ -150,7 +154,8 @@ func (b *batch) each(visit func(Request)) error {
 		if min(routed, cut, answered) < 0 || max(routed, cut, answered) >= len(b.Names) {
 			return errors.New("a request refers to a name that its batch lacks")
 		}
-		if sent += b.Sent[i]; visit == nil {
+		sent += b.Sent[i]
+		if visit == nil {
 			continue
 		}
 		visit(Request{

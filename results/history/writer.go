@@ -80,7 +80,8 @@ func (w *Writer) Request(request Request) {
 		b = &batch{Mode: request.Mode}
 		w.batches[request.Mode] = b
 	}
-	if b.add(request); len(b.Sent) >= maxBatch {
+	b.add(request)
+	if len(b.Sent) >= maxBatch {
 		w.writeBatches()
 	}
 }

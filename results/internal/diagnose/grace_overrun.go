@@ -15,8 +15,9 @@ const (
 )
 
 var graceOverrun = &Rule{
-	ID:     "grace-overrun",
-	Remedy: "use a Kubernetes release whose kubelet keeps to the grace period; until then, allow for the overrun in drains and rollouts",
+	ID: "grace-overrun",
+	Remedy: "use a Kubernetes release whose kubelet keeps to the grace period; " +
+		"until then, allow for the overrun in drains and rollouts",
 	detect: func(c *lifecycle.Cell, found func(*lifecycle.Pod, history.Micros, string)) {
 		for pod, process := range stoppedProcesses(c) {
 			var hook history.Micros
@@ -25,7 +26,8 @@ var graceOverrun = &Rule{
 			}
 			due := max(pod.Grace, hook+leastShutdown)
 			if lived := since(pod.Deleted, process.Exited); process.Exited != never && lived > due+kubeletSlack {
-				found(pod, process.Exited, fmt.Sprintf("container %s lived %s after deletion with a grace period of %s, and was due to be killed after %s",
+				found(pod, process.Exited, fmt.Sprintf(
+					"container %s lived %s after deletion with a grace period of %s, and was due to be killed after %s",
 					process.Name, lived, pod.Grace, due))
 			}
 		}

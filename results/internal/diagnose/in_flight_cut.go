@@ -7,16 +7,18 @@ import (
 	"kindsoak/results/internal/lifecycle"
 )
 
-// A closing listener also drops the connections that it had yet to accept, which says nothing of how requests are finished.
-// A request is taken as accepted if it was sent underWay before the stop signal, or has outlasted the closing.
+// A closing listener also drops the connections that it had yet to accept, which says nothing of how requests are
+// finished. A request is taken as accepted if it was sent underWay before the stop signal, or has outlasted the
+// closing.
 const (
 	underWay = 100 * history.Millisecond
 	closing  = 500 * history.Millisecond
 )
 
 var inFlightCut = &Rule{
-	ID:     "in-flight-cut",
-	Remedy: "finish the requests in progress on SIGTERM before exiting, and make the grace period longer than the longest request",
+	ID: "in-flight-cut",
+	Remedy: "finish the requests in progress on SIGTERM before exiting, " +
+		"and make the grace period longer than the longest request",
 	claim: func(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
 		pod, ok := stopping(c, r)
 		if !ok || !wasCut(r) {

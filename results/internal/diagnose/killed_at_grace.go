@@ -8,8 +8,9 @@ import (
 )
 
 var killedAtGrace = &Rule{
-	ID:     "killed-at-grace",
-	Remedy: "make the server PID 1 (`exec` it from a shell) and have it exit on SIGTERM, or lengthen the grace period if it needs longer",
+	ID: "killed-at-grace",
+	Remedy: "make the server PID 1 (`exec` it from a shell) and have it exit on SIGTERM, " +
+		"or lengthen the grace period if it needs longer",
 	detect: func(c *lifecycle.Cell, found func(*lifecycle.Pod, history.Micros, string)) {
 		for pod, process := range stoppedProcesses(c) {
 			if process.Killed == never || process.Signalled > process.Killed {

@@ -10,7 +10,8 @@ import (
 
 var noReadyEndpoints = &Rule{
 	ID: "no-ready-endpoints",
-	Remedy: "keep a ready pod at all times: two replicas, a disruption budget, and a rolling update with maxUnavailable 0; " +
+	Remedy: "keep a ready pod at all times: two replicas, a disruption budget, " +
+		"and a rolling update with maxUnavailable 0; " +
 		"under externalTrafficPolicy Local, do not fail readiness before the balancer has dropped the node",
 	claim: func(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
 		pod := c.Pod(r.RoutedTo)
@@ -37,7 +38,8 @@ var noReadyEndpoints = &Rule{
 	},
 	describe: func(c *lifecycle.Cell, o *Occurrence) string {
 		if o.Pod != nil {
-			return fmt.Sprintf("the pod was still running, but its node had no endpoint to use while %s went on sending to it for %s; %s",
+			return fmt.Sprintf("the pod was still running, but its node had no endpoint to use "+
+				"while %s went on sending to it for %s; %s",
 				routeName(c), since(o.first, o.last), o.losses())
 		}
 		length := "from then on"

@@ -13,7 +13,8 @@ var preStopExceedsGrace = &Rule{
 	detect: func(c *lifecycle.Cell, found func(*lifecycle.Pod, history.Micros, string)) {
 		for pod, process := range stoppedProcesses(c) {
 			if usedUpGrace(pod, process) {
-				found(pod, process.PreStop.Started, fmt.Sprintf("the hook of container %s was still running when the grace period of %s ended", process.Name, pod.Grace))
+				found(pod, process.PreStop.Started, fmt.Sprintf(
+					"the hook of container %s was still running when the grace period of %s ended", process.Name, pod.Grace))
 			}
 		}
 	},

@@ -11,16 +11,20 @@ import (
 const missedProbes = 3
 
 var probesStopOnTermination = &Rule{
-	ID:     "probes-stop-on-termination",
-	Remedy: "use a Kubernetes release whose kubelet probes terminating pods; until then, do not rely on readiness to tell of a shutdown",
+	ID: "probes-stop-on-termination",
+	Remedy: "use a Kubernetes release whose kubelet probes terminating pods; " +
+		"until then, do not rely on readiness to tell of a shutdown",
 	detect: func(c *lifecycle.Cell, found func(*lifecycle.Pod, history.Micros, string)) {
 		for pod, process := range stoppedProcesses(c) {
-			// Without a probe in its life, silence says nothing; and once the object has gone, there is nowhere to report to.
+			// Without a probe in its life, silence says nothing; and once the object has gone, there is nowhere
+			// to report to.
 			end, last := min(process.Exited, pod.Gone), process.LastReadinessProbe
-			if last == -never || end == never || end-max(last, pod.Deleted) <= missedProbes*process.ReadinessPeriod+reaction {
+			silence, allowed := end-max(last, pod.Deleted), missedProbes*process.ReadinessPeriod+reaction
+			if last == -never || end == never || silence <= allowed {
 				continue
 			}
-			evidence := fmt.Sprintf("readiness, due every %s, was not probed in the last %s of container %s", process.ReadinessPeriod, since(last, end), process.Name)
+			evidence := fmt.Sprintf("readiness, due every %s, was not probed in the last %s of container %s",
+				process.ReadinessPeriod, since(last, end), process.Name)
 			if pod.Readiness.Holds(end - skew) {
 				evidence += ", and the pod stayed Ready to the end"
 			}

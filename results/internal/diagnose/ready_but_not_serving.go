@@ -11,8 +11,9 @@ import (
 const overtaking = 50 * history.Millisecond
 
 var readyButNotServing = &Rule{
-	ID:     "ready-but-not-serving",
-	Remedy: "use a readiness probe that passes only when the application can serve; a TCP probe shows no more than an open port",
+	ID: "ready-but-not-serving",
+	Remedy: "use a readiness probe that passes only when the application can serve; " +
+		"a TCP probe shows no more than an open port",
 	claim: func(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
 		pod := c.Pod(r.RoutedTo)
 		if pod == nil || pod.Ready > r.Sent+skew || r.Sent >= pod.FirstServed+overtaking {

@@ -15,7 +15,8 @@ var restartedByProbe = &Rule{
 			for _, process := range pod.Processes {
 				if killedByProbe(pod, process) {
 					probe := process.FailedProbe
-					found(pod, process.Signalled, fmt.Sprintf("the %s probe failed (%s), and the kubelet stopped container %s %s after the pod's creation",
+					found(pod, process.Signalled, fmt.Sprintf(
+						"the %s probe failed (%s), and the kubelet stopped container %s %s after the pod's creation",
 						probe.Probe, probe.Detail, process.Name, since(pod.Created, process.Signalled)))
 				}
 			}

@@ -16,7 +16,8 @@ var rolloutStalled = &Rule{
 	detect: func(c *lifecycle.Cell, found func(*lifecycle.Pod, history.Micros, string)) {
 		for _, fault := range c.Faults {
 			if expired := fault.SettleExpired; expired != nil {
-				found(nil, fault.Start, fmt.Sprintf("%s after the %s began, %s", since(fault.Start, expired.At), fault.Kind, expired.Detail))
+				waited := since(fault.Start, expired.At)
+				found(nil, fault.Start, fmt.Sprintf("%s after the %s began, %s", waited, fault.Kind, expired.Detail))
 			}
 		}
 	},

@@ -26,12 +26,14 @@ const FaultStart = 10_000
 func New(route history.Route, sidecars ...string) *Story {
 	s := &Story{Header: history.Header{
 		CellID:     history.CellID{Kubernetes: "v1.34.3", Workload: "app", Route: route},
-		Conditions: history.Conditions{Rate: 50}, Expect: history.Expectation{Loss: history.LossAny}, RouteLag: history.Second,
+		Conditions: history.Conditions{Rate: 50}, Expect: history.Expectation{Loss: history.LossAny},
+		RouteLag: history.Second,
 	}}
 	for _, pod := range [][2]string{{"old", "node-1"}, {"other", "node-2"}} {
 		s.Start(0, pod[0], pod[1], sidecars...).Ready(1000, pod[0]).Served(5000, pod[0])
 		s.Requests = append(s.Requests, history.Request{
-			Mode: history.ReusedConnections, Sent: Ms(5000), Latency: Ms(20), Outcome: 200, Connection: history.Reused, RoutedTo: history.Destination(pod[0]),
+			Mode: history.ReusedConnections, Sent: Ms(5000), Latency: Ms(20), Outcome: 200,
+			Connection: history.Reused, RoutedTo: history.Destination(pod[0]),
 		})
 	}
 	return s.Add(FaultStart, history.Event{Kind: history.FaultStart, Source: history.FromHarness, Fault: history.Delete})
@@ -75,14 +77,21 @@ func (s *Story) Start(at int, pod, node string, sidecars ...string) *Story {
 
 // Ready makes a pod Ready, and a ready endpoint.
 func (s *Story) Ready(at int, pod string) *Story {
-	s.Add(at, history.Event{Kind: history.PodReady, Source: history.FromAPI, Pod: pod}).Probe(at, pod, history.Liveness, true)
-	return s.Add(at+10, history.Event{Kind: history.EndpointChanged, Source: history.FromAPI, Pod: pod, Endpoint: &history.Endpoint{Ready: true, Serving: true}})
+	s.Add(at, history.Event{Kind: history.PodReady, Source: history.FromAPI, Pod: pod})
+	s.Probe(at, pod, history.Liveness, true)
+	return s.Add(at+10, history.Event{
+		Kind: history.EndpointChanged, Source: history.FromAPI, Pod: pod,
+		Endpoint: &history.Endpoint{Ready: true, Serving: true},
+	})
 }
 
 // Delete deletes a pod, and marks its endpoint as terminating.
 func (s *Story) Delete(at int, pod string, grace int) *Story {
 	s.Add(at, history.Event{Kind: history.PodDeleted, Source: history.FromAPI, Pod: pod, Grace: Ms(grace)})
-	return s.Add(at+10, history.Event{Kind: history.EndpointChanged, Source: history.FromAPI, Pod: pod, Endpoint: &history.Endpoint{Serving: true, Terminating: true}})
+	return s.Add(at+10, history.Event{
+		Kind: history.EndpointChanged, Source: history.FromAPI, Pod: pod,
+		Endpoint: &history.Endpoint{Serving: true, Terminating: true},
+	})
 }
 
 // Stop signals a pod's main container, which exits later.
@@ -92,7 +101,9 @@ func (s *Story) Stop(signalled, exited int, pod string) *Story {
 
 // Probe adds the result of a probe.
 func (s *Story) Probe(at int, pod string, kind history.ProbeKind, passed bool) *Story {
-	return s.Add(at, history.Event{Kind: history.Probed, Source: history.FromKubelet, Pod: pod, Container: "app", Probe: kind, Passed: passed})
+	return s.Add(at, history.Event{
+		Kind: history.Probed, Source: history.FromKubelet, Pod: pod, Container: "app", Probe: kind, Passed: passed,
+	})
 }
 
 // Served adds a good request on a new connection.
@@ -106,24 +117,30 @@ func (s *Story) Refused(sent int, to history.Destination) *Story {
 }
 
 // Request adds a request.
-func (s *Story) Request(sent, latency int, to history.Destination, connection history.Connection, outcome history.Outcome) *Story {
+func (s *Story) Request(
+	sent, latency int, to history.Destination, connection history.Connection, outcome history.Outcome,
+) *Story {
 	mode := history.NewConnections
 	if connection == history.Reused {
 		mode = history.ReusedConnections
 	}
-	s.Requests = append(s.Requests, history.Request{Mode: mode, Sent: Ms(sent), Latency: Ms(latency), RoutedTo: to, Connection: connection, Outcome: outcome})
+	s.Requests = append(s.Requests, history.Request{
+		Mode: mode, Sent: Ms(sent), Latency: Ms(latency), RoutedTo: to, Connection: connection, Outcome: outcome,
+	})
 	return s
 }
 
 // Replayed adds a request that succeeded after its first attempt had been cut.
 func (s *Story) Replayed(sent int, cutBy history.Destination) *Story {
 	s.Requests = append(s.Requests, history.Request{
-		Mode: history.ReusedConnections, Sent: Ms(sent), Latency: Ms(40), Outcome: 200, Connection: history.Fresh, Replays: 1, CutBy: cutBy, RoutedTo: "other",
+		Mode: history.ReusedConnections, Sent: Ms(sent), Latency: Ms(40), Outcome: 200, Connection: history.Fresh,
+		Replays: 1, CutBy: cutBy, RoutedTo: "other",
 	})
 	return s
 }
 
-// Write stores the history in a run's folder, and returns its path. Unless End says otherwise, all that was due was sent.
+// Write stores the history in a run's folder, and returns its path.
+// Unless End says otherwise, all that was due was sent.
 func (s *Story) Write(t testing.TB, dir string) string {
 	t.Helper()
 	w, err := history.Create(dir, s.Header)
