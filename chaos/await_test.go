@@ -28,13 +28,17 @@ func TestAWatchThatHasStalledIsNotTakenForAStalledWorkload(t *testing.T) {
 			<-r.Context().Done()
 			return
 		}
-		ready := map[bool]string{false: "False", true: "True"}[lists.Add(1) > 1]
+		ready := "False"
+		if lists.Add(1) > 1 {
+			ready = "True"
+		}
 		_, _ = fmt.Fprintf(w, `{"items":[{"status":{"phase":"Running","conditions":[{"type":"Ready","status":%q}]}}]}`, ready)
 	}))
 	defer server.Close()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
-	target := chaos.Target{Client: kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL, QPS: -1}), Namespace: "n", Selector: "app=x"}
+	client := kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL, QPS: -1})
+	target := chaos.Target{Client: client, Namespace: "n", Selector: "app=x"}
 	if err := target.AwaitSettled(ctx); err == nil || errors.Is(err, chaos.ErrUnsettled) {
 		t.Errorf("got %v", err)
 	}
@@ -42,7 +46,8 @@ func TestAWatchThatHasStalledIsNotTakenForAStalledWorkload(t *testing.T) {
 
 func TestADrainFollowsItsWatchAndUncordonsOnceTheReplacementIsPlaced(t *testing.T) {
 	pod := func(name, node, more string) string {
-		return fmt.Sprintf(`{"kind":"Pod","apiVersion":"v1","metadata":{"name":%q,"namespace":"n"%s},"spec":{"nodeName":%q}}`, name, more, node)
+		return fmt.Sprintf(`{"kind":"Pod","apiVersion":"v1","metadata":{"name":%q,"namespace":"n"%s},"spec":{"nodeName":%q}}`,
+			name, more, node)
 	}
 	const terminating = `,"deletionTimestamp":"2026-01-01T00:00:00Z"`
 	// The pods change as each of the drain's steps is noted, and no list ever shows it.
@@ -59,17 +64,20 @@ func TestADrainFollowsItsWatchAndUncordonsOnceTheReplacementIsPlaced(t *testing.
 				return
 			}
 		}
-		_, _ = fmt.Fprint(w, map[string]string{
-			"v1":     `{"kind":"APIResourceList","apiVersion":"v1","resources":[{"name":"pods/eviction","group":"policy","version":"v1"}]}`,
+		answers := map[string]string{
+			"v1": `{"kind":"APIResourceList","apiVersion":"v1",` +
+				`"resources":[{"name":"pods/eviction","group":"policy","version":"v1"}]}`,
 			"pods":   `{"items":[` + pod("a", "node-1", "") + "," + pod("b", "node-2", "") + `]}`,
 			"node-1": "{}", "eviction": "{}",
-		}[path.Base(r.URL.Path)])
+		}
+		_, _ = fmt.Fprint(w, answers[path.Base(r.URL.Path)])
 	}))
 	defer server.Close()
 
 	var noted []history.Kind
-	target := chaos.Target{Client: kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL, QPS: -1}), Namespace: "n", Selector: "app=x", Note: func(event history.Event) {
-		switch noted = append(noted, event.Kind); event.Kind {
+	note := func(event history.Event) {
+		noted = append(noted, event.Kind)
+		switch event.Kind {
 		case history.Evicted:
 			change("MODIFIED", pod("a", "node-1", terminating))
 			change("ADDED", pod("c", "", ""))
@@ -82,10 +90,13 @@ func TestADrainFollowsItsWatchAndUncordonsOnceTheReplacementIsPlaced(t *testing.
 			change("DELETED", pod("a", "node-1", terminating))
 		default:
 		}
-	}}
+	}
+	client := kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL, QPS: -1})
+	target := chaos.Target{Client: client, Namespace: "n", Selector: "app=x", Note: note}
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 	defer cancel()
-	if err := target.Inject(ctx, chaos.Step{Kind: history.Drain}); err != nil || !slices.Equal(noted, []history.Kind{history.Cordoned, history.Evicted, history.Uncordoned}) {
+	want := []history.Kind{history.Cordoned, history.Evicted, history.Uncordoned}
+	if err := target.Inject(ctx, chaos.Step{Kind: history.Drain}); err != nil || !slices.Equal(noted, want) {
 		t.Errorf("got %v, %v", noted, err)
 	}
 }

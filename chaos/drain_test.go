@@ -41,9 +41,13 @@ func (s *apiServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	answer := "{}"
 	switch {
 	case r.URL.Path == "/api/v1":
-		answer = `{"kind":"APIResourceList","apiVersion":"v1","resources":[{"name":"pods/eviction","group":"policy","version":"v1beta1"}]}`
+		answer = `{"kind":"APIResourceList","apiVersion":"v1",` +
+			`"resources":[{"name":"pods/eviction","group":"policy","version":"v1beta1"}]}`
 	case strings.HasSuffix(r.URL.Path, "/pods"):
-		a := map[bool]string{false: `{"metadata":{"name":"a","namespace":"n"},"spec":{"nodeName":"node-1"}},`}[s.evicted]
+		var a string
+		if !s.evicted {
+			a = `{"metadata":{"name":"a","namespace":"n"},"spec":{"nodeName":"node-1"}},`
+		}
 		answer = `{"items":[` + a + `{"metadata":{"name":"b","namespace":"n"},"spec":{"nodeName":"node-2"}}]}`
 	case strings.HasSuffix(r.URL.Path, "/eviction"):
 		s.evicted = s.evictionStatus == http.StatusCreated
@@ -72,7 +76,8 @@ func drain(ctx context.Context, t *testing.T, api *apiServer, grace *time.Durati
 func TestADrainEvictsOnlyFromItsNode(t *testing.T) {
 	api := &apiServer{evictionStatus: http.StatusCreated}
 	noted, err := drain(t.Context(), t, api, new(7*time.Second))
-	if err != nil || !slices.Equal(noted, []history.Kind{history.Cordoned, history.Evicted, history.Uncordoned}) || len(api.changes) != 3 {
+	steps := []history.Kind{history.Cordoned, history.Evicted, history.Uncordoned}
+	if err != nil || !slices.Equal(noted, steps) || len(api.changes) != 3 {
 		t.Fatalf("got %v, %v, %q", noted, err, api.changes)
 	}
 	for _, want := range []string{"/pods/a/eviction", `"apiVersion":"policy/v1beta1"`, `"gracePeriodSeconds":7`} {
@@ -89,6 +94,7 @@ func TestADrainAlwaysUncordons(t *testing.T) {
 	defer interrupt()
 	hanging, stop := context.WithTimeout(t.Context(), 2*time.Second)
 	defer stop()
+	hang := func() { <-hanging.Done() }
 	for _, c := range []struct {
 		name    string
 		ctx     context.Context
@@ -96,12 +102,13 @@ func TestADrainAlwaysUncordons(t *testing.T) {
 		expired bool
 	}{
 		{"blocked", expiring, &apiServer{evictionStatus: http.StatusTooManyRequests}, true},
-		{"unanswered", hanging, &apiServer{evictionStatus: http.StatusTooManyRequests, onEviction: func() { <-hanging.Done() }}, false},
+		{"unanswered", hanging, &apiServer{evictionStatus: http.StatusTooManyRequests, onEviction: hang}, false},
 		{"interrupted", interrupted, &apiServer{evictionStatus: http.StatusTooManyRequests, onEviction: interrupt}, false},
 		{"broken", t.Context(), &apiServer{evictionStatus: http.StatusInternalServerError}, false},
 	} {
 		noted, err := drain(c.ctx, t, c.api, nil)
-		if err == nil || errors.Is(err, chaos.ErrDrainExpired) != c.expired || c.expired && !slices.Contains(noted, history.EvictionRefused) {
+		if err == nil || errors.Is(err, chaos.ErrDrainExpired) != c.expired ||
+			c.expired && !slices.Contains(noted, history.EvictionRefused) {
 			t.Errorf("%s: got %v, %v", c.name, noted, err)
 		}
 		if last := c.api.changes[len(c.api.changes)-1]; last != `/api/v1/nodes/node-1 {"spec":{"unschedulable":false}}` {

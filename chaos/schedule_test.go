@@ -16,7 +16,8 @@ import (
 func first(n int, schedule chaos.Schedule) []chaos.Step {
 	var steps []chaos.Step
 	for step := range schedule.Steps() {
-		if steps = append(steps, step); len(steps) == n {
+		steps = append(steps, step)
+		if len(steps) == n {
 			break
 		}
 	}
@@ -26,7 +27,8 @@ func first(n int, schedule chaos.Schedule) []chaos.Step {
 func TestSchedule(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		mix := chaos.Mix(rapid.MapOfN(rapid.SampledFrom(chaos.Kinds()), rapid.IntRange(1, 5), 1, -1).Draw(t, "mix"))
-		schedule := chaos.Schedule{Seed: rapid.Uint64().Draw(t, "seed"), Mix: mix, MinGap: time.Second, MaxGap: 3 * time.Second}
+		seed := rapid.Uint64().Draw(t, "seed")
+		schedule := chaos.Schedule{Seed: seed, Mix: mix, MinGap: time.Second, MaxGap: 3 * time.Second}
 		round := 0
 		for _, weight := range mix {
 			round += weight
@@ -46,7 +48,8 @@ func TestSchedule(t *testing.T) {
 				t.Fatalf("a round holds %v", dealt)
 			}
 		}
-		if schedule.Seed++; slices.Equal(steps, first(3*round, schedule)) {
+		schedule.Seed++
+		if slices.Equal(steps, first(3*round, schedule)) {
 			t.Fatal("two seeds gave one schedule")
 		}
 	})

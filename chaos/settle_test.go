@@ -18,8 +18,9 @@ import (
 
 func TestWhenEachControllerHasSettled(t *testing.T) {
 	const (
-		daemon = `"status":{"desiredNumberScheduled":1,"currentNumberScheduled":1,"updatedNumberScheduled":1,"numberAvailable":1}`
-		ready  = `"status":{"replicas":1,"updatedReplicas":1,"readyReplicas":1}`
+		daemon = `"status":{"desiredNumberScheduled":1,"currentNumberScheduled":1,` +
+			`"updatedNumberScheduled":1,"numberAvailable":1}`
+		ready = `"status":{"replicas":1,"updatedReplicas":1,"readyReplicas":1}`
 	)
 	for _, c := range []struct {
 		controller     chaos.Controller
@@ -34,15 +35,17 @@ func TestWhenEachControllerHasSettled(t *testing.T) {
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
-			_, _ = fmt.Fprint(w, map[string]string{
+			answers := map[string]string{
 				"pods":                 `{"items":[{"status":{"conditions":[{"type":"Ready","status":"True"}]}}]}`,
 				"poddisruptionbudgets": `{"items":[` + c.budget + `]}`,
 				"web":                  fmt.Sprintf(`{"apiVersion":"apps/v1","kind":%q,%s}`, c.controller, c.object),
-			}[path.Base(r.URL.Path)])
+			}
+			_, _ = fmt.Fprint(w, answers[path.Base(r.URL.Path)])
 		}))
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		client := kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL, QPS: -1})
-		if err := (chaos.Target{Client: client, Controller: c.controller, Namespace: "n", Name: "web", Selector: "a=b"}).AwaitSettled(ctx); !errors.Is(err, c.want) {
+		target := chaos.Target{Client: client, Controller: c.controller, Namespace: "n", Name: "web", Selector: "a=b"}
+		if err := target.AwaitSettled(ctx); !errors.Is(err, c.want) {
 			t.Errorf("%+v: got %v", c, err)
 		}
 		cancel()

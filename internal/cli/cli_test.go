@@ -58,7 +58,8 @@ func TestBadUsageIsRefusedBeforeAnythingStarts(t *testing.T) {
 		"report --fault 1 " + recorded + "smoke":                    "matches 2 cells",
 		"report --fault 99 --cell no-prestop " + recorded + "smoke": "has no fault 99",
 	} {
-		if code, stdout, stderr := command(t, strings.Fields(line)...); code != ExitUsage || stdout != "" || !strings.Contains(stderr, want) {
+		code, stdout, stderr := command(t, strings.Fields(line)...)
+		if code != ExitUsage || stdout != "" || !strings.Contains(stderr, want) {
 			t.Errorf("%s: exit %d, %q, %q", line, code, stdout, stderr)
 		}
 	}
@@ -67,7 +68,8 @@ func TestBadUsageIsRefusedBeforeAnythingStarts(t *testing.T) {
 func TestWithoutAnEngineItSaysWhatToInstall(t *testing.T) {
 	out := filepath.Join(withoutEngine(t), "out")
 	for _, args := range [][]string{{"run", "smoke", "--out", out}, {"doctor"}} {
-		if code, stdout, stderr := command(t, args...); code != ExitCannotTell || !strings.Contains(stdout+stderr, "install and start Docker") {
+		code, stdout, stderr := command(t, args...)
+		if code != ExitCannotTell || !strings.Contains(stdout+stderr, "install and start Docker") {
 			t.Errorf("%s: exit %d, %q, %q", args, code, stdout, stderr)
 		}
 	}
@@ -92,9 +94,12 @@ func TestReportJSONHasThePromisedFields(t *testing.T) {
 		t.Fatal(code, err, stderr)
 	}
 	cell := got.Cells[0]
-	if got.FormatVersion != 1 || got.Seed == 0 || got.Verdict != "pass" || cell.Kubernetes != "v1.34.3" || cell.Workload != "no-prestop" ||
-		cell.Route != "service" || cell.Verdict != "pass" || cell.Faults["drain"] == 0 || *cell.Failed == 0 || *cell.Requests < *cell.Failed+*cell.Replayed ||
-		*cell.Unattributed != 0 || cell.Findings[len(cell.Findings)-1] != (struct{ ID, Level string }{"stopped-while-routed", "error"}) {
+	lastFinding := struct{ ID, Level string }{"stopped-while-routed", "error"}
+	if got.FormatVersion != 1 || got.Seed == 0 || got.Verdict != "pass" ||
+		cell.Kubernetes != "v1.34.3" || cell.Workload != "no-prestop" || cell.Route != "service" ||
+		cell.Verdict != "pass" || cell.Faults["drain"] == 0 ||
+		*cell.Failed == 0 || *cell.Requests < *cell.Failed+*cell.Replayed || *cell.Unattributed != 0 ||
+		cell.Findings[len(cell.Findings)-1] != lastFinding {
 		t.Errorf("got %s", stdout)
 	}
 }
@@ -102,7 +107,10 @@ func TestReportJSONHasThePromisedFields(t *testing.T) {
 func TestReportPrintsATimeline(t *testing.T) {
 	code, stdout, stderr := command(t, "report", recorded+"smoke", "--cell", "1.34/prestop-sleep", "--fault", "1")
 	rest := stdout
-	for _, step := range []string{"deleted, with a grace period", "terminating=true", "readiness probe passed", "preStop ended", "stop signal", "exited with code 0"} {
+	for _, step := range []string{
+		"deleted, with a grace period", "terminating=true", "readiness probe passed",
+		"preStop ended", "stop signal", "exited with code 0",
+	} {
 		var found bool
 		if _, rest, found = strings.Cut(rest, step); !found || code != ExitPass {
 			t.Fatalf("exit %d, and no %q in its place in:\n%s%s", code, step, stdout, stderr)

@@ -15,7 +15,8 @@ func TestEveryCommandsHelpHasAnExample(t *testing.T) {
 		t.Fatalf("got %q", help)
 	}
 	for _, match := range names {
-		if _, help, _ := command(t, match[1], "--help"); match[1] != "help" && match[1] != "completion" && !strings.Contains(help, "Examples:\n") {
+		_, help, _ := command(t, match[1], "--help")
+		if match[1] != "help" && match[1] != "completion" && !strings.Contains(help, "Examples:\n") {
 			t.Errorf("%s has none", match[1])
 		}
 	}
@@ -23,13 +24,18 @@ func TestEveryCommandsHelpHasAnExample(t *testing.T) {
 
 func TestTheShellIsOfferedSuitesWorkloadsVersionsAndFormats(t *testing.T) {
 	for line, want := range map[string]string{
-		"run sm": "smoke\n:", "run smoke --workload no-prestop,p": "no-prestop,prestop-sleep\n:", "check --k8s 1.25,1.34": "1.25,1.34\n:", "report x --format j": "json\njunit\n:",
+		"run sm":                            "smoke\n:",
+		"run smoke --workload no-prestop,p": "no-prestop,prestop-sleep\n:",
+		"check --k8s 1.25,1.34":             "1.25,1.34\n:",
+		"report x --format j":               "json\njunit\n:",
 	} {
-		if _, got, _ := command(t, append([]string{"__complete"}, strings.Fields(line)...)...); !strings.HasPrefix(got, want) {
+		args := append([]string{"__complete"}, strings.Fields(line)...)
+		if _, got, _ := command(t, args...); !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %q", line, got)
 		}
 	}
-	if code, script, _ := command(t, "completion", "bash"); code != ExitPass || !strings.Contains(script, "__start_kindsoak") {
+	code, script, _ := command(t, "completion", "bash")
+	if code != ExitPass || !strings.Contains(script, "__start_kindsoak") {
 		t.Errorf("the script: exit %d", code)
 	}
 }

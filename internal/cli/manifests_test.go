@@ -46,10 +46,13 @@ func TestLintReportsTheRestOfWhatItCannotRead(t *testing.T) {
 	text := strings.Replace(string(data), "serviceName", `"<b>\e[2J"`, 1)
 	for _, format := range []string{"text", "markdown", "junit"} {
 		code, stdout, _ := piped(t, text, "lint", "-f", "-", "--format", format)
-		if code != ExitUsage || !strings.Contains(stdout, "no such field") || !strings.Contains(stdout, "prestop-failed") || strings.Contains(stdout, "\x1b") {
+		if code != ExitUsage || !strings.Contains(stdout, "no such field") || !strings.Contains(stdout, "prestop-failed") ||
+			strings.Contains(stdout, "\x1b") {
 			t.Errorf("%s: exit %d, %s", format, code, stdout)
 		}
-		if format != "text" && strings.Contains(stdout, "<b>") || format == "junit" && xml.Unmarshal([]byte(stdout), &struct{}{}) != nil {
+		unescaped := format != "text" && strings.Contains(stdout, "<b>")
+		malformed := format == "junit" && xml.Unmarshal([]byte(stdout), &struct{}{}) != nil
+		if unescaped || malformed {
 			t.Errorf("%s: got %s", format, stdout)
 		}
 	}
@@ -73,7 +76,8 @@ func TestCheckAndTuneRefuseBadInputBeforeAnythingStarts(t *testing.T) {
 		{line: "check" + nginx + "--set replicas=99", want: "replicas: must be from 1 to 20"},
 		{line: "tune" + nginx + "--route service,router", want: "one version and one route"},
 		{"check -f -", "policy/v1", "policy/v1beta1", "Kubernetes 1.25 removed"},
-		{"check -f -", "example-nginx:1", "Not A Name", `<stdin>:16: Deployment/nginx-fixed: the image "kindsoak.local/Not A Name" cannot be had`},
+		{"check -f -", "example-nginx:1", "Not A Name",
+			`<stdin>:16: Deployment/nginx-fixed: the image "kindsoak.local/Not A Name" cannot be had`},
 		{"tune -f -", "replicas: 2", "replicas: 0", "--set replicas=N"},
 	} {
 		code, stdout, stderr := piped(t, strings.Replace(string(data), c.from, c.to, 1), strings.Fields(c.line)...)
@@ -87,8 +91,12 @@ func TestAReplayHoldsNoCredentials(t *testing.T) {
 	var app application
 	cmd := &cobra.Command{}
 	app.addFlags(cmd)
-	err := cmd.ParseFlags([]string{"-f", "a b", "-H", "Authorization: hush", "-H", "Accept: */*", "--set", "load.headers={X-Api-Key: hush}", "--route", "router"})
-	const want = "check|-f|a b|--header|Authorization: [secret]|--header|Accept: */*|--route|router|--set|load.headers={X-Api-Key: [secret]"
+	err := cmd.ParseFlags([]string{
+		"-f", "a b", "-H", "Authorization: hush", "-H", "Accept: */*",
+		"--set", "load.headers={X-Api-Key: hush}", "--route", "router",
+	})
+	const want = "check|-f|a b|--header|Authorization: [secret]|--header|Accept: */*|" +
+		"--route|router|--set|load.headers={X-Api-Key: [secret]"
 	if got := strings.Join(app.replay("check", &manifest.Set{}), "|"); err != nil || got != want {
 		t.Error(got, err)
 	}

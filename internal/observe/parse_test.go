@@ -17,11 +17,17 @@ import (
 func watching() (*Observer, *Cell, *corev1.Pod, *[]history.Event) {
 	o := &Observer{Clock: Clock{Start: time.Unix(1000, 0), local: time.Now()}, containers: map[string]*container{}}
 	var events []history.Event
-	c := &Cell{observer: o, record: func(e history.Event) { events = append(events, e) }, pods: map[string]*podState{}, byAddress: map[netip.Addr]string{}}
+	c := &Cell{
+		observer: o, record: func(e history.Event) { events = append(events, e) },
+		pods: map[string]*podState{}, byAddress: map[netip.Addr]string{},
+	}
 	o.cells = map[string]*Cell{"cell": c}
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: "p"}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app"}}},
-		Status: corev1.PodStatus{PodIP: "10.244.1.7", ContainerStatuses: []corev1.ContainerStatus{{Name: "app", ContainerID: "containerd://abc"}}},
+		Status: corev1.PodStatus{
+			PodIP:             "10.244.1.7",
+			ContainerStatuses: []corev1.ContainerStatus{{Name: "app", ContainerID: "containerd://abc"}},
+		},
 	}
 	c.onPod(pod, false, 0)
 	events = nil
@@ -29,19 +35,29 @@ func watching() (*Observer, *Cell, *corev1.Pod, *[]history.Event) {
 }
 
 func TestJournalLines(t *testing.T) {
-	const kubelet, containerd = `1002.000005 kubelet[248]: I1225 04:49:28.267637     248 prober.go:120] `, `1002.000005 containerd[198]: time="x" level=info `
+	const (
+		kubelet    = `1002.000005 kubelet[248]: I1225 04:49:28.267637     248 prober.go:120] `
+		containerd = `1002.000005 containerd[198]: time="x" level=info `
+	)
 	for line, want := range map[string]history.Event{
 		kubelet + `"Probe succeeded" probeType="Readiness" pod="cell/p" podUID=9d0e containerName="app"`: {
 			Kind: history.Probed, Source: history.FromKubelet, Probe: history.Readiness, Passed: true,
 		},
-		kubelet + `"Probe failed" probeType="Liveness" pod="cell/p" podUID="c7" containerName="app" probeResult="failure" output="said pod=\"cell/q\""`: {
+		kubelet + `"Probe failed" probeType="Liveness" pod="cell/p" podUID="c7" containerName="app" ` +
+			`probeResult="failure" output="said pod=\"cell/q\""`: {
 			Kind: history.Probed, Source: history.FromKubelet, Probe: history.Liveness, Detail: `said pod="cell/q"`,
 		},
-		kubelet + `"PreStop hook failed" err="no such file" pod="cell/p" containerName="app"`: {Kind: history.PreStopFailed, Source: history.FromKubelet, Detail: "no such file"},
-		containerd + `msg="Stop container \"abc\" with signal window changed"`:                {Kind: history.Signalled, Source: history.FromRuntime, Detail: "window changed"},
-		containerd + `msg="Kill container \"abc\""`:                                           {Kind: history.Killed, Source: history.FromRuntime},
-		kubelet + `"Running preStop hook" pod="another/p" containerName="app"`:                {},
-		kubelet + `"Running preStop hook" pod="cell/kindsoak-load" containerName="app"`:       {},
+		kubelet + `"PreStop hook failed" err="no such file" pod="cell/p" containerName="app"`: {
+			Kind: history.PreStopFailed, Source: history.FromKubelet, Detail: "no such file",
+		},
+		containerd + `msg="Stop container \"abc\" with signal window changed"`: {
+			Kind: history.Signalled, Source: history.FromRuntime, Detail: "window changed",
+		},
+		containerd + `msg="Kill container \"abc\""`: {
+			Kind: history.Killed, Source: history.FromRuntime,
+		},
+		kubelet + `"Running preStop hook" pod="another/p" containerName="app"`:          {},
+		kubelet + `"Running preStop hook" pod="cell/kindsoak-load" containerName="app"`: {},
 		"-- No entries --": {},
 	} {
 		o, _, _, events := watching()
@@ -76,7 +92,8 @@ func TestOnlyAContainersOwnExitCountsAndMayPrecedeItsName(t *testing.T) {
 		kinds = append(kinds, event.Kind)
 	}
 	last := (*events)[len(*events)-1]
-	if !reflect.DeepEqual(kinds, []history.Kind{history.Started, history.PodDeleted, history.PodGone, history.Exited}) || last.ExitCode != 137 || last.At != 1_500_000 || c.Lingering() != "" {
+	want := []history.Kind{history.Started, history.PodDeleted, history.PodGone, history.Exited}
+	if !reflect.DeepEqual(kinds, want) || last.ExitCode != 137 || last.At != 1_500_000 || c.Lingering() != "" {
 		t.Errorf("got %+v", *events)
 	}
 }
@@ -88,7 +105,8 @@ func TestPodsOfOneNameAreToldApart(t *testing.T) {
 		pod.UID = uid
 		c.onPod(pod, false, 0)
 	}
-	o.onJournalLine(`1002.000005 kubelet[248]: I1225 04:49:28.267637 248 k.go:1] "Running preStop hook" pod="cell/p" podUID=first containerName="app"`)
+	o.onJournalLine(`1002.000005 kubelet[248]: I1225 04:49:28.267637 248 k.go:1] ` +
+		`"Running preStop hook" pod="cell/p" podUID=first containerName="app"`)
 	var pods []string
 	for _, event := range *events {
 		pods = append(pods, event.Pod)
@@ -100,7 +118,9 @@ func TestPodsOfOneNameAreToldApart(t *testing.T) {
 
 func TestConnectionsAreTracedToPods(t *testing.T) {
 	o, c, _, _ := watching()
-	o.flows.onLine("[1005.42    ]\t    [NEW] tcp      6 120 SYN_SENT src=10.244.0.5 dst=10.96.1.1 sport=1025 dport=80 [UNREPLIED] src=10.244.1.7 dst=10.244.0.5 sport=8080 dport=1025")
+	o.flows.onLine("[1005.42    ]\t    [NEW] tcp      6 120 SYN_SENT " +
+		"src=10.244.0.5 dst=10.96.1.1 sport=1025 dport=80 " +
+		"[UNREPLIED] src=10.244.1.7 dst=10.244.0.5 sport=8080 dport=1025")
 	from, to := netip.MustParseAddrPort("10.244.0.5:1025"), netip.MustParseAddrPort("10.96.1.1:80")
 	if pod, _ := c.PodBehind(from, to, time.Unix(1005, 0)); pod != "p" {
 		t.Errorf("got %q", pod)

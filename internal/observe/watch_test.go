@@ -19,7 +19,8 @@ import (
 )
 
 func podEvent(w http.ResponseWriter, version string) {
-	_, _ = fmt.Fprintf(w, `{"type":"MODIFIED","object":{"kind":"Pod","apiVersion":"v1","metadata":{"resourceVersion":%q}}}`, version)
+	const event = `{"type":"MODIFIED","object":{"kind":"Pod","apiVersion":"v1","metadata":{"resourceVersion":%q}}}`
+	_, _ = fmt.Fprintf(w, event, version)
 	_ = http.NewResponseController(w).Flush()
 }
 
@@ -37,7 +38,8 @@ func TestADroppedWatchIsResumedOrFailsTheCell(t *testing.T) {
 	} {
 		var watches atomic.Int64
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if w.Header().Set("Content-Type", "application/json"); watches.Add(1) == 1 {
+			w.Header().Set("Content-Type", "application/json")
+			if watches.Add(1) == 1 {
 				podEvent(w, "7")
 			} else {
 				again(w, r)
