@@ -32,10 +32,12 @@ type stock struct {
 func newStock(b *testing.B) stock {
 	info, err := engine.Ask(b.Context())
 	must(b, err)
-	image, err := nodeimage.Choose(b.Context(), nodeimage.Request{Version: kubeversion.Default, Arch: info.Arch(), Say: quiet})
+	request := nodeimage.Request{Version: kubeversion.Default, Arch: info.Arch(), Say: quiet}
+	image, err := nodeimage.Choose(b.Context(), request)
 	must(b, err)
-	s := stock{info, image, "bench-" + strings.ToLower(rand.Text()[:6]), b.TempDir()}
-	must(b, engine.Pipe(b.Context(), nil, nil, "run", "--rm", "--network=none", "--volume", s.dir+":/out", "--entrypoint", "cp", image.Ref, "/usr/bin/kubectl", "/out"))
+	s := stock{engine: info, image: image, name: "bench-" + strings.ToLower(rand.Text()[:6]), dir: b.TempDir()}
+	must(b, engine.Pipe(b.Context(), nil, nil, "run", "--rm", "--network=none", "--volume", s.dir+":/out",
+		"--entrypoint", "cp", image.Ref, "/usr/bin/kubectl", "/out"))
 	b.Setenv("KUBECONFIG", filepath.Join(s.dir, "kubeconfig"))
 	return s
 }
@@ -52,7 +54,10 @@ func (s stock) script(b *testing.B, name string, args ...string) *exec.Cmd {
 // BenchmarkClusterStart starts clusters with kindsoak and with the kind command, in turns.
 func BenchmarkClusterStart(b *testing.B) {
 	s, shape := newStock(b), suite.DefaultCluster()
-	spec := cluster.Spec{Version: kubeversion.Default, Image: s.image, Workers: shape.Workers, ProxyMode: shape.KubeProxy.Mode, MinSyncPeriod: shape.KubeProxy.MinSyncPeriod}
+	spec := cluster.Spec{
+		Version: kubeversion.Default, Image: s.image, Workers: shape.Workers,
+		ProxyMode: shape.KubeProxy.Mode, MinSyncPeriod: shape.KubeProxy.MinSyncPeriod,
+	}
 	var ours, created, ready time.Duration
 	for range starts {
 		began := time.Now()
@@ -79,9 +84,11 @@ func BenchmarkClusterStart(b *testing.B) {
 
 // BenchmarkFirstRequest times `kindsoak run smoke` on a kept cluster, until the first request that counts.
 func BenchmarkFirstRequest(b *testing.B) {
-	must(b, program(b, "kindsoak", "run", "smoke", "--workload", "prestop-sleep", "--faults", "1", "--keep", "--out", b.TempDir()).Run())
+	must(b, program(b, "kindsoak", "run", "smoke", "--workload", "prestop-sleep", "--faults", "1",
+		"--keep", "--out", b.TempDir()).Run())
 	dir, began := b.TempDir(), time.Now()
-	follow(b, program(b, "kindsoak", "run", "smoke", "--faults", "1", "--out", dir), nil).when(b, "reusing the kept cluster")
+	second := program(b, "kindsoak", "run", "smoke", "--faults", "1", "--out", dir)
+	follow(b, second, nil).when(b, "reusing the kept cluster")
 	run, err := history.ReadRun(dir)
 	must(b, err)
 	var start time.Time

@@ -54,14 +54,17 @@ func BenchmarkGenerator(b *testing.B) {
 func generatorCost(b *testing.B, binary, address string) time.Duration {
 	var said bytes.Buffer
 	ended := make(chan *exec.Cmd, 1)
-	generator, err := load.Connect(b.Context(), func(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) error {
+	run := func(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) error {
 		cmd := exec.CommandContext(ctx, binary, agent.RoleLoad)
-		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = stdin, io.MultiWriter(&said, stdout), stderr, []string{"GOMAXPROCS=" + strconv.Itoa(load.Threads(ratePerMode))}
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, io.MultiWriter(&said, stdout), stderr
+		cmd.Env = []string{"GOMAXPROCS=" + strconv.Itoa(load.Threads(ratePerMode))}
 		defer func() { ended <- cmd }()
 		return cmd.Run()
-	}, load.Plan{
-		Address: netip.MustParseAddrPort(address), Protocol: load.HTTP, Targets: []load.Target{{Method: http.MethodGet, Path: "/"}},
-		Rate: ratePerMode, Timeout: 2 * time.Second, Deadline: 2 * loadFor, Patience: loadFor,
+	}
+	generator, err := load.Connect(b.Context(), run, load.Plan{
+		Address: netip.MustParseAddrPort(address), Protocol: load.HTTP,
+		Targets: []load.Target{{Method: http.MethodGet, Path: "/"}},
+		Rate:    ratePerMode, Timeout: 2 * time.Second, Deadline: 2 * loadFor, Patience: loadFor,
 	})
 	must(b, err)
 	must(b, generator.Begin())
@@ -70,7 +73,8 @@ func generatorCost(b *testing.B, binary, address string) time.Duration {
 		message, err = generator.Next()
 		must(b, err)
 		for _, result := range message.Results {
-			if served++; result.Outcome.Failed() {
+			served++
+			if result.Outcome.Failed() {
 				b.Fatalf("a request ended with %s", result.Outcome)
 			}
 		}
@@ -89,11 +93,13 @@ func recordingTime(b *testing.B, said io.Reader) time.Duration {
 		must(b, messages.Decode(&message))
 		for _, r := range message.Results {
 			w.Request(history.Request{
-				Mode: r.Mode, Sent: history.MicrosOf(r.Sent.Sub(began)), Latency: history.MicrosOf(r.Latency), Lag: history.MicrosOf(r.Lag),
+				Mode: r.Mode, Sent: history.MicrosOf(r.Sent.Sub(began)),
+				Latency: history.MicrosOf(r.Latency), Lag: history.MicrosOf(r.Lag),
 				Outcome: r.Outcome, Connection: r.Connection, RoutedTo: history.Destination(r.AnsweredBy), AnsweredBy: r.AnsweredBy,
 			})
 		}
-		if must(b, w.Flush()); message.Planned != nil {
+		must(b, w.Flush())
+		if message.Planned != nil {
 			must(b, w.Close(history.End{}))
 			return time.Since(began)
 		}
@@ -102,12 +108,13 @@ func recordingTime(b *testing.B, said io.Reader) time.Duration {
 
 func vegetaCost(b *testing.B, url string, keepAlive bool) time.Duration {
 	results := filepath.Join(b.TempDir(), "results.bin")
-	attack := program(b, "vegeta", "attack", "-rate", strconv.Itoa(2*ratePerMode), "-duration", loadFor.String(), "-timeout", "2s",
-		"-keepalive="+strconv.FormatBool(keepAlive), "-output", results)
+	attack := program(b, "vegeta", "attack", "-rate", strconv.Itoa(2*ratePerMode), "-duration", loadFor.String(),
+		"-timeout", "2s", "-keepalive="+strconv.FormatBool(keepAlive), "-output", results)
 	attack.Stdin = strings.NewReader("GET " + url)
 	must(b, attack.Run())
 	report, err := program(b, "vegeta", "report", results).Output()
-	if must(b, err); !strings.Contains(string(report), "100.00%") {
+	must(b, err)
+	if !strings.Contains(string(report), "100.00%") {
 		b.Fatalf("vegeta's requests failed:\n%s", report)
 	}
 	return cpuTime(attack) / time.Duration(2*ratePerMode*loadFor.Seconds())

@@ -14,7 +14,8 @@ import (
 
 const (
 	recorded = "../results/testdata/smoke"
-	// density is how many requests stand for each recorded one. It makes 50 million those of a 28-hour soak at 500 a second.
+	// density is how many requests stand for each recorded one.
+	// It makes 50 million those of a 28-hour soak at 500 a second.
 	density = 5
 )
 
@@ -29,7 +30,11 @@ func BenchmarkHistories(b *testing.B) {
 		for _, c := range []struct {
 			name string
 			args []string
-		}{{"report", []string{"report", dir}}, {"html", []string{"report", dir, "--format", "html"}}, {"compare", []string{"compare", usual, dir}}} {
+		}{
+			{"report", []string{"report", dir}},
+			{"html", []string{"report", dir, "--format", "html"}},
+			{"compare", []string{"compare", usual, dir}},
+		} {
 			b.Run(fmt.Sprintf("%s-%dM", c.name, millions), func(b *testing.B) {
 				cmd := program(b, "kindsoak", c.args...)
 				began := time.Now()
@@ -89,13 +94,17 @@ func generate(b *testing.B, dir string, requests int) {
 		}
 		for i, request := range sent {
 			request.Sent, request.AnsweredBy = request.Sent+shift, rename(request.AnsweredBy)
-			request.RoutedTo, request.CutBy = history.Destination(rename(string(request.RoutedTo))), history.Destination(rename(string(request.CutBy)))
+			request.RoutedTo = history.Destination(rename(string(request.RoutedTo)))
+			request.CutBy = history.Destination(rename(string(request.CutBy)))
 			for range density {
 				alike := request
-				alike.Sent, alike.Latency, alike.Lag = alike.Sent+history.Micros(random.IntN(2000)), alike.Latency+history.Micros(random.IntN(500)), history.Micros(random.IntN(2000))
+				alike.Sent += history.Micros(random.IntN(2000))
+				alike.Latency += history.Micros(random.IntN(500))
+				alike.Lag = history.Micros(random.IntN(2000))
 				w.Request(alike)
 			}
-			if planned[request.Mode] += density; i%header.Conditions.Rate == 0 {
+			planned[request.Mode] += density
+			if i%header.Conditions.Rate == 0 {
 				must(b, w.Flush())
 			}
 		}

@@ -29,7 +29,8 @@ const patience = 12 * time.Minute
 var binary string
 
 func TestMain(m *testing.M) {
-	if flag.Parse(); testing.Short() {
+	flag.Parse()
+	if testing.Short() {
 		return
 	}
 	dir, err := os.MkdirTemp("", "kindsoak-")
@@ -39,7 +40,8 @@ func TestMain(m *testing.M) {
 		err = install.Run()
 	}
 	code := 1
-	if binary = filepath.Join(dir, "kindsoak"); err == nil {
+	binary = filepath.Join(dir, "kindsoak")
+	if err == nil {
 		code = m.Run()
 	} else {
 		fmt.Fprintln(os.Stderr, err)
@@ -60,7 +62,8 @@ func withSuite(t *testing.T, rest string) {
 	t.Helper()
 	t.Setenv("KINDSOAK_CACHE", t.TempDir())
 	t.Chdir(t.TempDir())
-	const common = "load: {rate: 20}\nfaults: {count: 1, control: 1s, mix: {delete: 1}}\ndefaults: {preStop: {type: sleep, duration: 3s}}\n"
+	const common = "load: {rate: 20}\nfaults: {count: 1, control: 1s, mix: {delete: 1}}\n" +
+		"defaults: {preStop: {type: sleep, duration: 3s}}\n"
 	must(t, os.WriteFile("suite.yaml", []byte(common+rest), 0o644))
 	t.Cleanup(func() { _ = exec.Command(binary, "clean").Run() })
 }
@@ -125,13 +128,15 @@ func (p process) kill() {
 
 func eventually(t *testing.T, what string, within time.Duration, holds func() bool) {
 	t.Helper()
-	if wait.PollUntilContextTimeout(t.Context(), 250*time.Millisecond, within, true, func(context.Context) (bool, error) { return holds(), nil }) != nil {
+	done := func(context.Context) (bool, error) { return holds(), nil }
+	if wait.PollUntilContextTimeout(t.Context(), 250*time.Millisecond, within, true, done) != nil {
 		t.Fatalf("not within %s: %s", within, what)
 	}
 }
 
 func historyOf(out, workload string) string {
-	return history.Path(out, history.CellID{Kubernetes: kubeversion.Default.String(), Workload: workload, Route: history.Service})
+	cell := history.CellID{Kubernetes: kubeversion.Default.String(), Workload: workload, Route: history.Service}
+	return history.Path(out, cell)
 }
 
 func awaitFault(t *testing.T, out, workload string) {

@@ -58,11 +58,13 @@ workloads: [{name: quick}, {name: slow, faults: {count: 3, mix: {delete: 1, drai
 	if len(slow.PerFault) != 3 || slow.Conditions != cells["slow"].Conditions {
 		t.Fatalf("got %d faults under %+v", len(slow.PerFault), slow.Conditions)
 	}
-	for step := range (chaos.Schedule{Seed: 5, Mix: chaos.Mix{history.Delete: 1, history.Drain: 1, history.Redeploy: 1}}).Steps() {
+	schedule := chaos.Schedule{Seed: 5, Mix: chaos.Mix{history.Delete: 1, history.Drain: 1, history.Redeploy: 1}}
+	for step := range schedule.Steps() {
 		if got := slow.PerFault[number].Kind; got != step.Kind {
 			t.Errorf("fault %d is a %s, and the seed's a %s", number+1, got, step.Kind)
 		}
-		if number++; number == len(slow.PerFault) {
+		number++
+		if number == len(slow.PerFault) {
 			break
 		}
 	}
@@ -89,14 +91,16 @@ func TestCleanRemovesAClusterKilledWhileItStartsAndNoOther(t *testing.T) {
 		image := run.await(`node image: .*(kind\S+/node:v\S+) (?:\(|from)`)
 		cluster := run.cluster()
 		time.Sleep(after)
-		if run.kill(); after > time.Second {
+		run.kill()
+		if after > time.Second {
 			docker(t, "exec", cluster+"-control-plane", "sh", "-c", freezeAProcess)
 		}
 		// It has kind's label and a name like ours, but is not ours.
 		foreign := docker(t, "create", "--label", clusterLabel+cluster+"x", image)
 		t.Cleanup(func() { docker(t, "rm", "--volumes", foreign) })
 		start(t, "clean").mustExit(0)
-		if mustBeGone(t, cluster); len(nodesOf(t, cluster+"x")) != 1 {
+		mustBeGone(t, cluster)
+		if len(nodesOf(t, cluster+"x")) != 1 {
 			t.Error("another's cluster was deleted")
 		}
 		expect(t, cellsOf(t, out)["app"], results.Invalid, "not run")
@@ -115,7 +119,8 @@ func TestTwoRunsAtOnceAndACleanBesideThem(t *testing.T) {
 	clean.mustExit(0)
 	first.finish()
 	second.finish()
-	if mustBeGone(t, clusters...); outs[0] == outs[1] || clusters[0] == clusters[1] {
+	mustBeGone(t, clusters...)
+	if outs[0] == outs[1] || clusters[0] == clusters[1] {
 		t.Errorf("they shared one of %v and %v", outs, clusters)
 	}
 	for _, out := range outs {

@@ -29,7 +29,8 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if flag.Parse(); testing.Short() {
+	flag.Parse()
+	if testing.Short() {
 		return
 	}
 	os.Exit(environment.
@@ -46,7 +47,7 @@ func must(t *testing.T, err error) {
 }
 
 func TestAWorkloadComesThroughADrain(t *testing.T) {
-	environment.Test(t, features.New("drain").Assess("it settles", func(ctx context.Context, t *testing.T, config *envconf.Config) context.Context {
+	settles := func(ctx context.Context, t *testing.T, config *envconf.Config) context.Context {
 		bounded, cancel := context.WithTimeout(ctx, 2*time.Minute)
 		defer cancel()
 		client, err := kubernetes.NewForConfig(config.Client().RESTConfig())
@@ -71,7 +72,8 @@ func TestAWorkloadComesThroughADrain(t *testing.T) {
 			t.Errorf("no pod was evicted: %v", happened)
 		}
 		return ctx
-	}).Feature())
+	}
+	environment.Test(t, features.New("drain").Assess("it settles", settles).Feature())
 }
 
 func TestAHookLosesNothing(t *testing.T) {
