@@ -60,7 +60,7 @@ var scalars = map[reflect.Type]*schema{
 	reflect.TypeFor[history.Loss]():      oneOf(history.LossNone, history.LossSome, history.LossAny),
 	reflect.TypeFor[history.FindingID](): oneOf(results.FindingIDs()...),
 	reflect.TypeFor[history.FaultKind](): oneOf(chaos.Kinds()...),
-	reflect.TypeFor[load.Protocol]():     oneOf(load.HTTP, load.HTTPS, load.H2, load.H2C),
+	reflect.TypeFor[load.Protocol]():     oneOf(load.Protocols()...),
 
 	reflect.TypeFor[corev1.ServiceExternalTrafficPolicy](): oneOf(corev1.ServiceExternalTrafficPolicyCluster, corev1.ServiceExternalTrafficPolicyLocal),
 
