@@ -6,6 +6,7 @@ linters:
   default: standard
   enable:
     - bodyclose
+    - depguard
     - errorlint
     - forbidigo
     - misspell
@@ -15,6 +16,46 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    # Data flows one way: suite, plan, cell, history, verdict, report. docs/architecture.md draws it.
+    depguard:
+      rules:
+        results-judge-without-a-cluster:
+          list-mode: strict
+          files: ["**/results/**", "!$test"]
+          allow: [$gostd, kindsoak/results, kindsoak/internal/base, github.com/klauspost/compress, github.com/google/renameio,
+            github.com/gofrs/flock, gonum.org/v1/gonum]
+        base-stands-alone:
+          files: ["**/internal/base/**"]
+          list-mode: lax
+          allow: [kindsoak/internal/base]
+          deny: [{pkg: kindsoak}]
+        the-agent-stays-small:
+          files: ["**/internal/agent/**", "!$test"]
+          list-mode: lax
+          allow: [kindsoak/internal/agent, kindsoak/results/history]
+          deny: [{pkg: kindsoak}, {pkg: k8s.io}]
+        no-cluster-code:
+          files: ["**/internal/suite/**", "**/internal/route/**", "**/internal/rig/**", "**/internal/run/cell/**",
+            "**/internal/app/manifest/**", "**/internal/app/lint/**", "**/internal/app/hook/**", "**/internal/search/**",
+            "**/internal/verdict/**", "**/internal/report/**", "**/chaos/**", "**/workloads/**"]
+          deny:
+            - {pkg: kindsoak/internal/cluster, desc: ask for it through package rig}
+            - {pkg: kindsoak/internal/observe, desc: ask for it through package rig}
+            - {pkg: kindsoak/internal/app/deploy, desc: ask for it through package rig}
+            - {pkg: kindsoak/internal/app$, desc: ask for it through package rig}
+            - {pkg: kindsoak/internal/run$, desc: nothing reaches back to the run}
+            - {pkg: sigs.k8s.io/kind, desc: only package cluster knows kind}
+        the-cluster-knows-no-suite:
+          files: ["**/internal/cluster/**", "**/internal/observe/**", "**/internal/rig/**", "**/internal/route/**"]
+          deny: [{pkg: kindsoak/internal/suite}, {pkg: kindsoak/internal/app}, {pkg: kindsoak/internal/run}]
+        only-the-command-renders:
+          files: ["!**/internal/cli/**", "!**/internal/report/**", "!**/cmd/**", "!$test"]
+          deny: [{pkg: kindsoak/internal/report}, {pkg: kindsoak/internal/cli}, {pkg: kindsoak/e2e}]
+        e2e-only-delegates:
+          files: ["**/e2e/*.go", "!$test"]
+          list-mode: lax
+          allow: [kindsoak/internal/run$, kindsoak/internal/suite, kindsoak/internal/base]
+          deny: [{pkg: kindsoak/internal}]
     forbidigo:
       forbid:
         - pattern: ^any$
