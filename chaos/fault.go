@@ -2,8 +2,10 @@ package chaos
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -28,6 +30,8 @@ type fault struct {
 	prepare func(Target, context.Context, Step) ([]Move, error)
 	// strike also undoes whatever it and prepare did that the workload's controller will not.
 	strike func(Target, context.Context, Step) error
+	// undo does so in its place, if the workload never settled after a move.
+	undo func(Target, context.Context) error
 }
 
 // Scope is how much of a cluster a fault takes up.
@@ -103,10 +107,22 @@ func (t Target) Inject(ctx context.Context, step Step) error {
 			return err
 		}
 		if err := t.AwaitSettled(ctx); err != nil {
-			return err
+			return errors.Join(err, t.undo(ctx, step))
 		}
 	}
 	return t.Strike(ctx, step)
+}
+
+const undoPatience = 15 * time.Second
+
+func (t Target) undo(ctx context.Context, step Step) error {
+	f, err := find(step.Kind)
+	if err != nil || f.undo == nil {
+		return err
+	}
+	lasting, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoPatience)
+	defer cancel()
+	return f.undo(t, lasting)
 }
 
 // Prepare returns what Inject does before it strikes, for a caller that measures only the fault itself.

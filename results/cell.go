@@ -47,8 +47,8 @@ func ReadCell(path string) (Cell, error) {
 		if request.Outcome.Failed() && cause == nil {
 			cell.Unattributed++
 		}
-		if request.Outcome.Failed() && fault > 0 {
-			cell.PerFault[fault-1].Failed[request.Mode]++
+		if struck := r.life.StruckAt(request.Done()); request.Outcome.Failed() && struck > 0 {
+			cell.PerFault[struck-1].Failed[request.Mode]++
 		}
 	}})
 	if err != nil {
@@ -88,12 +88,13 @@ func faultFigures(life *lifecycle.Cell) []Fault {
 	figures := make([]Fault, len(life.Faults))
 	for i, fault := range life.Faults {
 		figures[i] = Fault{
-			Kind: fault.Kind, Failed: map[history.Mode]int64{history.NewConnections: 0, history.ReusedConnections: 0},
-			Drain: between(fault.Cordoned, fault.Drained), Settle: between(fault.Start, fault.Settled),
+			Kind: fault.Kind, Timing: fault.Timing,
+			Failed: map[history.Mode]int64{history.NewConnections: 0, history.ReusedConnections: 0},
+			Drain:  between(fault.Cordoned, fault.Drained), Settle: between(fault.Struck, fault.Settled),
 		}
 	}
 	for _, pod := range life.Pods {
-		took, number := between(pod.Deleted, pod.Exited()), life.FaultAt(pod.Deleted)
+		took, number := between(pod.Deleted, pod.Exited()), life.StruckAt(pod.Deleted)
 		if took == nil || number == 0 {
 			continue
 		}

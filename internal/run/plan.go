@@ -152,7 +152,7 @@ func group(cells []cellPlan, size int) [][]cellPlan {
 }
 
 func (p *Plan) unsupported(w suite.Workload, version kubeversion.Version) string {
-	reason := cmp.Or(p.cluster.Unsupported(version), w.Spec.Unsupported(version.Minor, p.cluster.FeatureGates))
+	reason := cmp.Or(w.Unfit, p.cluster.Unsupported(version), w.Spec.Unsupported(version.Minor, p.cluster.FeatureGates))
 	if reason == "" && w.Revision != nil {
 		return w.Revision.Unsupported(version.Minor, p.cluster.FeatureGates)
 	}

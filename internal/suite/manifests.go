@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -87,13 +88,17 @@ func (v *variant) adopt(set *manifest.Set, cluster Cluster) (err error) {
 			v.Faults.Gap.Max = v.Faults.Gap.Min + r.Facts().Cycle
 		}
 	}
-	v.Faults.Mix = maps.Clone(v.Faults.Mix)
+	asked := v.Faults.Mix
+	v.Faults.Mix = maps.Clone(asked)
 	for _, kind := range chaos.Kinds() {
 		if why := chaos.Unavailable(kind, v.App.Workload.Typed); why != "" && v.Faults.Mix[kind] > 0 {
 			delete(v.Faults.Mix, kind)
 			v.Notes = append(v.Notes, fmt.Sprintf("there will be no %s: %s", kind, why))
 			v.NotTested = append(v.NotTested, fmt.Sprintf("the fault %s: %s", kind, why))
 		}
+	}
+	if v.Faults.Mix.String() == "" && len(v.NotTested) > 0 {
+		v.Faults.Mix, v.Unfit = asked, "none of its faults can be had: "+strings.Join(v.NotTested, "; ")
 	}
 	return v.mirror(cluster)
 }

@@ -63,6 +63,8 @@ type Workload struct {
 	Notes []string      `yaml:"-"`
 	// NotTested says what was asked for and will be left out.
 	NotTested []string `yaml:"-"`
+	// Unfit, if set, is why there is nothing to measure.
+	Unfit string `yaml:"-"`
 	// Revision, if set, is what each redeploy rolls out before it is rolled back.
 	Revision *workloads.Spec `yaml:"-"`
 	// Family is the name as written, before a matrix added to it.

@@ -29,8 +29,9 @@ const (
 	Uncordoned      Kind = "uncordoned"
 	Evicted         Kind = "evicted"
 	EvictionRefused Kind = "eviction-refused"
-	// FaultPreparing begins what a fault needs done beforehand, which is not measured.
+	// FaultPreparing begins what a fault needs done beforehand, which is not measured, and FaultPrepared ends it.
 	FaultPreparing Kind = "fault-preparing"
+	FaultPrepared  Kind = "fault-prepared"
 	// Held tells that a pod's stop has waited for its turn and for the route's worst moment.
 	Held Kind = "held"
 	// PathChosen tells that load went to the path in Detail, as the application refused the header's.

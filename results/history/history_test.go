@@ -96,7 +96,7 @@ func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
 		t.Fatal(err)
 	}
 	for text, cause := range map[string]string{
-		`{"header":{"formatVersion":99,"start":7}}` + "\n":         "format version 99",
+		`{"header":{"formatVersion":99,"start":7}}` + "\n":        "format version 99",
 		`{"event":{}}` + "\n":                                     "no formatVersion",
 		start + "{\n":                                             "corrupt at record 2",
 		start + `{"novelty":1}` + "\n":                            "unknown record",

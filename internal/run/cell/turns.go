@@ -2,6 +2,7 @@ package cell
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -41,10 +42,18 @@ func NewTurns(spacing time.Duration, cells int) *Turns {
 // Withdraw tells that one of the cells will not run.
 func (t *Turns) Withdraw() { t.settingUp.Done() }
 
-// take waits until a fault may start. The returned function tells that its cordon has been lifted.
-func (t *Turns) take(ctx context.Context, fault chaos.Traits, replicas int) (uncordoned func(), err error) {
+// noteCordon remembers if err tells that a node stays cordoned, which spoils every cell's measurement.
+func (t *Turns) noteCordon(err error) error {
+	if errors.Is(err, chaos.ErrStillCordoned) {
+		t.leftCordoned.Store(true)
+	}
+	return err
+}
+
+// take waits until so many pods may be replaced. The returned function tells that any cordon has been lifted.
+func (t *Turns) take(ctx context.Context, scope chaos.Scope, pods float64) (uncordoned func(), err error) {
 	uncordoned = func() {}
-	if fault.Scope == chaos.NodeScope {
+	if scope == chaos.NodeScope {
 		if uncordoned, err = hold(ctx, t.cordon); err != nil {
 			return uncordoned, err
 		}
@@ -58,7 +67,7 @@ func (t *Turns) take(ctx context.Context, fault chaos.Traits, replicas int) (unc
 	for began := time.Now(); err == nil && t.spacing > 0 && !t.strain.calm() && time.Since(began) < calmPatience; {
 		err = rig.Sleep(ctx, localPoll)
 	}
-	t.notBefore = time.Now().Add(t.strain.stretch(time.Duration(float64(t.spacing) * fault.Replaces(replicas))))
+	t.notBefore = time.Now().Add(t.strain.stretch(time.Duration(float64(t.spacing) * pods)))
 	return uncordoned, err
 }
 

@@ -32,10 +32,12 @@ type Cell struct {
 // Fault is one fault. It lasts until the next one starts.
 type Fault struct {
 	// Number counts from 1.
-	Number         int
-	Kind           history.FaultKind
-	Node           string
-	Start, Settled history.Micros
+	Number int
+	Kind   history.FaultKind
+	Node   string
+	Timing history.Timing
+	// Start is when its preparation began, if it had one, and otherwise when it Struck.
+	Start, Struck, Settled history.Micros
 	// Drained is when a drain was over. Its cordon may have been lifted earlier.
 	Cordoned, Drained history.Micros
 	// DrainExpired and SettleExpired are the events, if the fault ran into its deadline.
@@ -149,9 +151,11 @@ func (c *Cell) applyToPod(pod *Pod, event history.Event) {
 }
 
 func (c *Cell) applyToFault(event history.Event) {
-	if event.Kind == history.FaultStart {
+	preparing := len(c.Faults) > 0 && c.Faults[len(c.Faults)-1].Struck == Never
+	if (event.Kind == history.FaultStart || event.Kind == history.FaultPreparing) && !preparing {
 		c.Faults = append(c.Faults, &Fault{
-			Number: len(c.Faults) + 1, Kind: event.Fault, Start: event.At, Settled: Never, Cordoned: Never, Drained: Never,
+			Number: len(c.Faults) + 1, Kind: event.Fault, Timing: cmp.Or(event.Timing, history.Random),
+			Start: event.At, Struck: Never, Settled: Never, Cordoned: Never, Drained: Never,
 		})
 	}
 	if len(c.Faults) == 0 {
@@ -159,6 +163,8 @@ func (c *Cell) applyToFault(event history.Event) {
 	}
 	fault := c.Faults[len(c.Faults)-1]
 	switch event.Kind {
+	case history.FaultStart:
+		fault.Struck = event.At
 	case history.FaultSettled:
 		if fault.SettleExpired == nil { // Otherwise it is the roll-back that settled.
 			fault.Settled = min(fault.Settled, event.At)
@@ -194,4 +200,12 @@ func (c *Cell) Pod(name history.Destination) *Pod {
 // FaultAt returns the number of the fault under way at an instant, or 0 before the first.
 func (c *Cell) FaultAt(at history.Micros) int {
 	return sort.Search(len(c.Faults), func(i int) bool { return c.Faults[i].Start > at })
+}
+
+// StruckAt is FaultAt, but 0 while a fault is only being prepared.
+func (c *Cell) StruckAt(at history.Micros) int {
+	if number := c.FaultAt(at); number > 0 && c.Faults[number-1].Struck <= at {
+		return number
+	}
+	return 0
 }

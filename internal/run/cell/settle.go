@@ -1,0 +1,65 @@
+package cell
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"kindsoak/chaos"
+	"kindsoak/results/history"
+)
+
+const (
+	// cleanStretch is how long requests must succeed before a fault is over.
+	cleanStretch = 500 * history.Millisecond
+	// routeSlack covers a route's own work, after the longest that it waits.
+	routeSlack = 250 * history.Millisecond
+	// journalDelay lets the last lines about a fault arrive: journald wakes its readers four times a second.
+	journalDelay = 400 * history.Millisecond
+	// quietPatience bounds the wait for a clean stretch, which some applications never give.
+	quietPatience = 30 * time.Second
+	localPoll     = 50 * time.Millisecond
+)
+
+// settle waits for the pods, notes that they are whole, and then waits for the traffic.
+func (c *Cell) settle(ctx context.Context, deadline time.Duration, whole history.Kind) error {
+	bounded, cancel := context.WithTimeout(ctx, deadline)
+	defer cancel()
+	err := c.target().AwaitSettled(bounded)
+	if errors.Is(err, chaos.ErrUnsettled) {
+		c.note(history.Event{Kind: history.SettleExpired, Detail: err.Error()})
+		return cmp.Or(c.awaitQuiet(ctx), errStalled)
+	}
+	if err != nil {
+		return fmt.Errorf("following fault %d: %w", c.faults.Load(), err)
+	}
+	// A process can outlive its pod's object.
+	if err := c.awaitExits(ctx, c.Patience); err != nil {
+		return fmt.Errorf("the runtime never reported the exit of pod %s: %w", c.watch.Lingering(), err)
+	}
+	c.note(history.Event{Kind: whole})
+	return c.awaitQuiet(ctx)
+}
+
+func (c *Cell) awaitExits(ctx context.Context, patience time.Duration) error {
+	return wait.PollUntilContextTimeout(ctx, localPoll, patience, true, func(context.Context) (bool, error) {
+		return c.watch.Lingering() == "", nil
+	})
+}
+
+// awaitQuiet waits until the route has caught up and requests succeed, so that no failure spills into the next fault.
+func (c *Cell) awaitQuiet(ctx context.Context) error {
+	lag, settled := history.MicrosOf(c.routeLag()), c.clock.Now()
+	quiet := func(context.Context) (bool, error) {
+		complete, lastFailure := c.traffic.progress()
+		caughtUp := c.watch.LastChange() + lag + routeSlack
+		return complete >= max(caughtUp, lastFailure+cleanStretch, settled+journalDelay), nil
+	}
+	// Errors that never stop are a result, so the time-out is not an error.
+	_ = wait.PollUntilContextTimeout(ctx, localPoll, c.routeLag()+c.Load.Timeout+quietPatience, true, quiet)
+	return ctx.Err()
+}
