@@ -18,6 +18,7 @@ var faults = []fault{
 	forceDeleteFault,
 	drainFault,
 	redeployFault,
+	scaleDownFault,
 }
 
 // fault is one kind. Only kind, Traits and strike must be set.
