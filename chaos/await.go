@@ -51,7 +51,7 @@ func (t Target) await(ctx context.Context, expired error, look func([]corev1.Pod
 			err = ctx.Err()
 		}
 	}
-	if err != nil && looked && !hung && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if err != nil && looked && !hung && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerLimit)
 		defer cancel()
 		if now, silent := t.listPods(last); silent == nil {

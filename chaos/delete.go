@@ -22,6 +22,11 @@ func (t Target) deleteVictim(ctx context.Context, step Step, graceSeconds *int64
 		return err
 	}
 	victim := step.victim(running)
+	if t.BeforeStop != nil {
+		if err := t.BeforeStop(ctx, victim.Spec.NodeName); err != nil {
+			return err
+		}
+	}
 	pods := t.Client.CoreV1().Pods(t.Namespace)
 	if err := pods.Delete(ctx, victim.Name, metav1.DeleteOptions{GracePeriodSeconds: graceSeconds}); err != nil {
 		return err

@@ -30,6 +30,7 @@ var drainFault = fault{
 		}
 		return ""
 	},
+	prepare: Target.gather,
 	strike: Target.drain,
 }
 
@@ -38,7 +39,7 @@ func (t Target) drain(ctx context.Context, step Step) (err error) {
 	if err != nil {
 		return err
 	}
-	node := step.victim(running).Spec.NodeName
+	node := nodeToDrain(running, step)
 	uncordon := sync.OnceValue(func() error { return t.uncordon(ctx, node) })
 	// A cordon that seems to fail may still have been applied.
 	defer func() { err = cmp.Or(uncordon(), err) }()

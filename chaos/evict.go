@@ -29,28 +29,44 @@ func (t Target) evictionVersion(ctx context.Context) (string, error) {
 }
 
 func (t Target) evict(ctx context.Context, pod corev1.Pod, version string) error {
-	eviction := policyv1.Eviction{
-		TypeMeta:   metav1.TypeMeta{APIVersion: version, Kind: "Eviction"},
-		ObjectMeta: metav1.ObjectMeta{Name: pod.Name, Namespace: pod.Namespace},
-	}
+	var options metav1.DeleteOptions
 	if t.DrainGrace != nil {
-		eviction.DeleteOptions = &metav1.DeleteOptions{GracePeriodSeconds: new(int64(t.DrainGrace.Seconds()))}
+		options.GracePeriodSeconds = new(int64(t.DrainGrace.Seconds()))
 	}
-	body, err := json.Marshal(eviction)
-	if err != nil {
-		return err
+	var err error
+	if t.BeforeStop != nil {
+		// The right moment is not spent on an eviction that the budget will refuse.
+		if err = t.postEviction(ctx, pod, version, metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}}); err == nil {
+			err = t.BeforeStop(ctx, pod.Spec.NodeName)
+		}
 	}
-	// client-go would otherwise obey Retry-After unseen, and hide the refusal.
-	err = t.Client.CoreV1().RESTClient().Post().MaxRetries(0).
-		Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
-		SetHeader("Content-Type", "application/json").Body(body).Do(ctx).Error()
+	if err == nil {
+		err = t.postEviction(ctx, pod, version, options)
+	}
+	event := history.Event{Kind: history.Evicted, Pod: pod.Name, Node: pod.Spec.NodeName}
 	switch {
 	case err == nil:
-		t.note(history.Event{Kind: history.Evicted, Pod: pod.Name, Node: pod.Spec.NodeName})
+		t.note(event)
 	case apierrors.IsTooManyRequests(err):
-		t.note(history.Event{Kind: history.EvictionRefused, Pod: pod.Name, Node: pod.Spec.NodeName, Detail: err.Error()})
+		event.Kind, event.Detail = history.EvictionRefused, err.Error()
+		t.note(event)
 	case !apierrors.IsNotFound(err):
 		return fmt.Errorf("evicting %s: %w", pod.Name, err)
 	}
 	return nil
+}
+
+func (t Target) postEviction(ctx context.Context, pod corev1.Pod, version string, options metav1.DeleteOptions) error {
+	body, err := json.Marshal(policyv1.Eviction{
+		TypeMeta:      metav1.TypeMeta{APIVersion: version, Kind: "Eviction"},
+		ObjectMeta:    metav1.ObjectMeta{Name: pod.Name, Namespace: pod.Namespace},
+		DeleteOptions: &options,
+	})
+	if err != nil {
+		return err
+	}
+	// client-go would otherwise obey Retry-After unseen, and hide the refusal.
+	return t.Client.CoreV1().RESTClient().Post().MaxRetries(0).
+		Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
+		SetHeader("Content-Type", "application/json").Body(body).Do(ctx).Error()
 }

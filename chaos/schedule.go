@@ -33,6 +33,8 @@ type Step struct {
 	Gap time.Duration
 	// Rank picks the victim among the pods, oldest first, modulo their number.
 	Rank int
+	// Timing is history.Worst for a fault that is aimed. Anything else is random.
+	Timing history.Timing
 }
 
 // Schedule is an endless sequence of faults that depends only on its fields.
@@ -40,7 +42,12 @@ type Schedule struct {
 	Seed           uint64
 	Mix            Mix
 	MinGap, MaxGap time.Duration
+	// Timing is that of every step, or Both. It has no bearing on their kinds, gaps and victims.
+	Timing history.Timing
 }
+
+// Both gives each kind of fault the worst and the random timing in turn.
+const Both history.Timing = "both"
 
 // Steps yields the faults. Kinds are dealt from a shuffled deck that holds each
 // as often as its weight, so that even a short run has all of them. Gaps vary,
@@ -52,14 +59,32 @@ func (s Schedule) Steps() iter.Seq[Step] {
 		for _, kind := range Kinds() {
 			deck = append(deck, slices.Repeat([]history.FaultKind{kind}, max(0, s.Mix[kind]))...)
 		}
+		aimNext := map[history.FaultKind]bool{}
 		for len(deck) > 0 {
 			random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
 			for _, kind := range deck {
 				gap := s.MinGap + time.Duration(random.Float64()*float64(s.MaxGap-s.MinGap))
-				if !yield(Step{Kind: kind, Gap: gap, Rank: random.IntN(1 << 30)}) {
+				step := Step{Kind: kind, Gap: gap, Rank: random.IntN(1 << 30), Timing: s.Timing}
+				if s.Timing == Both {
+					step.Timing = alternate(aimNext, kind)
+				}
+				if !yield(step) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// alternate begins each kind with the other timing than the kind before, so that even a short run has both.
+func alternate(aimNext map[history.FaultKind]bool, kind history.FaultKind) history.Timing {
+	aimed, dealt := aimNext[kind]
+	if !dealt {
+		aimed = len(aimNext)%2 == 0
+	}
+	aimNext[kind] = !aimed
+	if aimed {
+		return history.Worst
+	}
+	return history.Random
 }

@@ -39,6 +39,9 @@ type Target struct {
 	Revision *corev1.PodSpec
 	// Note, if set, is told of each cordon, eviction and refusal as it happens. It must set the time.
 	Note func(history.Event)
+	// BeforeStop, if set, is called just before the fault itself deletes or evicts a pod of a node, and may wait
+	// for the right moment. It is not called for the pods that a controller deletes.
+	BeforeStop func(ctx context.Context, node string) error
 }
 
 func (t Target) note(event history.Event) {

@@ -5,6 +5,8 @@ package e2e
 import (
 	"io"
 	"time"
+
+	"kindsoak/results/history"
 )
 
 // Options describe a run. Each field that is set overrides the suite.
@@ -37,4 +39,9 @@ type Options struct {
 	Keep bool
 	// Progress may be nil.
 	Progress io.Writer
+	// Timing is history.Random, history.Worst or chaos.Both.
+	Timing history.Timing
+	// Baseline is the path of one that the run will be compared with. A cell that aims its faults then goes on until
+	// that comparison is settled, within a bound, unless Faults or Duration is set.
+	Baseline string
 }

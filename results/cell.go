@@ -1,14 +1,12 @@
 package results
 
 import (
-	"slices"
+	"fmt"
 
 	"kindsoak/results/history"
 	"kindsoak/results/internal/diagnose"
 	"kindsoak/results/internal/lifecycle"
 )
-
-const evidenceKept = 3
 
 // ReadCell judges one history. Of a truncated one, it returns what can be read together with history.ErrTruncated.
 func ReadCell(path string) (Cell, error) {
@@ -16,6 +14,26 @@ func ReadCell(path string) (Cell, error) {
 	if err != nil {
 		return Cell{}, err
 	}
+	cell, err := r.judge(path, r.whyInvalid)
+	if err != nil {
+		return Cell{}, err
+	}
+	if cell.Verdict == Pass {
+		cell.requireAim()
+	}
+	return cell, r.truncated
+}
+
+// ReadSoFar judges a history that is still being written. The cell is Invalid only if nothing to come can mend that.
+func ReadSoFar(path string) (Cell, error) {
+	r, err := readRecord(path)
+	if err != nil {
+		return Cell{}, err
+	}
+	return r.judge(path, r.whyHopeless)
+}
+
+func (r *record) judge(path string, whyInvalid func(Cell, *sums) []string) (Cell, error) {
 	cell := unmeasured(r.header.CellID, Pass)
 	cell.History, cell.Conditions = path, r.header.Conditions
 	cell.NotTested = append(cell.NotTested, r.header.NotTested...)
@@ -23,52 +41,45 @@ func ReadCell(path string) (Cell, error) {
 		cell.Verdict, cell.Reasons = Skipped, []string{r.end.Skipped}
 		return cell, nil
 	}
-	cell.PerFault = faultFigures(r.life)
+	cell.Incomplete = r.end == nil || r.end.Planned == nil
+	cell.Health, cell.PerFault = r.measureHealth(), faultFigures(r.life)
 	for _, fault := range cell.PerFault {
 		cell.Faults[fault.Kind]++
 	}
+	r.markRepeated(cell.PerFault)
 
-	diagnosis := diagnose.New(r.life)
-	tallies := map[history.Mode]*tally{}
-	for _, mode := range r.header.Streams {
-		tallies[mode] = newTally(cell.Conditions.Rate, r.life)
-	}
-	var control Counts
-	course := &drift{record: r}
-	err = reread(path, history.Visitor{Request: func(request history.Request) {
-		cell.add(request)
-		tallies[request.Mode].add(request)
-		course.add(request)
-		cause, fault := diagnosis.Explain(request), r.life.FaultAt(request.Done())
-		// A request that hangs into the first fault belongs to it only if it has a cause there.
-		if fault == 0 || cause == nil && r.life.FaultAt(request.Sent) == 0 {
-			control.add(request)
-		}
-		if request.Outcome.Failed() && cause == nil {
-			cell.Unattributed++
-		}
-		if struck := r.life.StruckAt(request.Done()); request.Outcome.Failed() && struck > 0 {
-			cell.PerFault[struck-1].Failed[request.Mode]++
-		}
-	}})
-	if err != nil {
+	s := newSums(r, &cell)
+	if err := reread(path, history.Visitor{Request: s.add}); err != nil {
 		return Cell{}, err
 	}
-	for mode, t := range tallies {
-		cell.Modes[mode] = t.traffic()
-	}
-	occurrences := diagnosis.Occurrences()
-	cell.Findings, cell.Routing, cell.Health = findingsOf(occurrences), routingOf(r.life, occurrences), r.measureHealth()
-	cell.Drift = course.periods()
-	cell.Incomplete = r.end == nil || r.end.Planned == nil
+	s.finish()
 
+	counted := cell
+	counted.Failed -= s.setAside
 	// A broken measurement is neither a pass nor a failure, so it is asked about first.
-	if cell.Reasons = r.whyInvalid(cell, control); len(cell.Reasons) > 0 {
+	if cell.Reasons = whyInvalid(cell, s); len(cell.Reasons) > 0 {
 		cell.Verdict = Invalid
-	} else if cell.Reasons = cell.missed(r.header.Expect); len(cell.Reasons) > 0 {
+	} else if cell.Reasons = counted.missed(r.header.Expect); len(cell.Reasons) > 0 {
 		cell.Verdict = Fail
 	}
-	return cell, r.truncated
+	cell.Margin = marginOf(cell.Undisturbed())
+	if cell.Verdict == Invalid && !cell.Incomplete {
+		// What a broken measurement shows says nothing of the workload.
+		cell.Findings, cell.Unattributed, cell.Margin = []Finding{}, 0, nil
+	}
+	return cell, nil
+}
+
+// requireAim withholds a pass that rests only on faults that missed their moment.
+func (c *Cell) requireAim() {
+	kinds, someMet := neverAimed(c.Undisturbed())
+	for _, kind := range kinds {
+		c.NotTested = append(c.NotTested, fmt.Sprintf("the worst moment of a %s: each one missed it", kind))
+	}
+	if len(kinds) > 0 && !someMet && c.Failed == 0 {
+		c.Verdict = Invalid
+		c.Reasons = []string{"no aimed fault met the route's worst moment, so that none lost a request shows nothing"}
+	}
 }
 
 func unmeasured(id history.CellID, verdict Verdict, reasons ...string) Cell {
@@ -120,29 +131,3 @@ func routingOf(life *lifecycle.Cell, occurrences []*diagnose.Occurrence) Routing
 	return Routing{secondsOf(lag), secondsOf(shortfall)}
 }
 
-// findingsOf takes occurrences in the order of diagnose, with each rule's together.
-func findingsOf(occurrences []*diagnose.Occurrence) []Finding {
-	findings := []Finding{}
-	errorIn := map[int]bool{}
-	for i, o := range occurrences {
-		if i == 0 || o.Rule != occurrences[i-1].Rule {
-			clear(errorIn)
-			findings = append(findings, Finding{ID: o.Rule.ID, Level: Warning, Remedy: o.Rule.Remedy})
-		}
-		f := &findings[len(findings)-1]
-		f.Failed += o.Failed
-		f.Faults = append(f.Faults, o.Fault)
-		if o.IsError() {
-			errorIn[o.Fault] = true
-			f.Level, f.ErrorFaults = Error, len(errorIn)
-		}
-		if len(f.Evidence) < evidenceKept {
-			f.Evidence = append(f.Evidence, Evidence{o.Fault, o.PodName(), o.Evidence})
-		}
-	}
-	for i := range findings {
-		slices.Sort(findings[i].Faults)
-		findings[i].Faults = slices.Compact(findings[i].Faults)
-	}
-	return findings
-}

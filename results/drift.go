@@ -31,11 +31,8 @@ func (c Cell) During(p Period) Cell {
 	part := unmeasured(c.CellID, c.Verdict)
 	part.Conditions, part.PerFault = c.Conditions, c.PerFault[p.FirstFault-1:][:p.Faults]
 	for mode, counts := range p.Modes {
-		traffic := Traffic{Counts: counts}
-		for _, fault := range part.PerFault {
-			traffic.LostPerFault += Seconds(fault.Failed[mode]) / Seconds(c.Conditions.Rate*p.Faults)
-		}
-		part.Modes[mode] = traffic
+		lost := lostPerFault(part.PerFault, mode, c.Conditions.Rate)
+		part.Modes[mode] = Traffic{Counts: counts, LostPerFault: lost}
 	}
 	return part
 }

@@ -77,15 +77,18 @@ func ReadTimeline(path string, number int) (Timeline, error) {
 	})
 	for key, sent := range bursts {
 		first := slices.Min(sent)
-		add(first, Entry{Source: FromClient, Pod: key.pod, Text: fmt.Sprintf("%d failed (%s) over %s: %s", len(sent), key.outcome, slices.Max(sent)-first, key.cause)})
+		text := fmt.Sprintf("%d failed (%s) over %s: %s", len(sent), key.outcome, slices.Max(sent)-first, key.cause)
+		add(first, Entry{Source: FromClient, Pod: key.pod, Text: text})
 	}
 	for _, pod := range life.Pods {
 		// A connection that was tried again reaches a pod later than it was first sent.
 		if began := max(pod.FirstRouted, pod.Ready); within(began) {
-			add(began, Entry{Source: FromClient, Pod: pod.Name, Text: "the route began sending to the pod", Inferred: true})
+			const text = "the route began sending to the pod"
+			add(began, Entry{Source: FromClient, Pod: pod.Name, Text: text, Inferred: true})
 		}
-		if within(pod.Deleted) && pod.FirstRouted != lifecycle.Never {
-			add(pod.LastRouted, Entry{Source: FromClient, Pod: pod.Name, Text: "the route stopped sending to the pod", Inferred: true})
+		if release, routed := life.ReleaseOf(pod); routed && within(pod.Deleted) {
+			const text = "the route stopped sending to the pod"
+			add(release.At, Entry{Source: FromClient, Pod: pod.Name, Text: text, Inferred: !release.Observed})
 		}
 	}
 	slices.SortStableFunc(t.Entries, func(a, b Entry) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Text, b.Text)) })
@@ -99,14 +102,31 @@ func routineProbe(life *lifecycle.Cell, event history.Event) bool {
 }
 
 var eventWords = map[history.Kind]string{
-	history.FaultInjected: "the fault is confirmed", history.FaultSettled: "the workload has settled",
-	history.DrainExpired: "the drain reached its deadline", history.SettleExpired: "gave up waiting",
-	history.Restoring: "rolling back to the healthy revision", history.EvictionRefused: "eviction refused",
-	history.PodCreated: "created", history.PodPlaced: "scheduled", history.PodReady: "Ready", history.PodUnready: "no longer Ready",
-	history.PodGone: "the pod's object is gone", history.EndpointGone: "left the EndpointSlice",
-	history.PreStopStarted: "preStop started", history.PreStopEnded: "preStop ended", history.PreStopFailed: "preStop failed",
-	history.PreStopTimedOut: "preStop ran out of grace", history.Signalled: "stop signal", history.Killed: "SIGKILL",
-	history.RouteAdded: "added to the proxy", history.RouteRemoved: "removed from the proxy", history.ListenerClosed: "listener closed",
+	history.FaultPrepared:   "the workload is ready for the fault",
+	history.FaultInjected:   "the fault is confirmed",
+	history.FaultSettled:    "the workload has settled",
+	history.DrainExpired:    "the drain reached its deadline",
+	history.SettleExpired:   "gave up waiting",
+	history.Restoring:       "rolling back to the healthy revision",
+	history.EvictionRefused: "eviction refused",
+	history.PodCreated:      "created",
+	history.PodPlaced:       "scheduled",
+	history.PodReady:        "Ready",
+	history.PodUnready:      "no longer Ready",
+	history.PodGone:         "the pod's object is gone",
+	history.EndpointGone:    "left the EndpointSlice",
+	history.PreStopStarted:  "preStop started",
+	history.PreStopEnded:    "preStop ended",
+	history.PreStopFailed:   "preStop failed",
+	history.PreStopTimedOut: "preStop ran out of grace",
+	history.Signalled:       "stop signal",
+	history.Killed:          "SIGKILL",
+	history.RouteAdded:      "added to the proxy",
+	history.RouteRemoved:    "removed from the proxy",
+	history.RouteSynced:     "kube-proxy synced",
+	history.ListenerClosed:  "listener closed",
+	history.PortOpen:        "its port is open",
+	history.PortClosed:      "its port closed",
 }
 
 func describe(event history.Event) string {
@@ -114,12 +134,17 @@ func describe(event history.Event) string {
 	switch {
 	case event.Kind == history.FaultStart:
 		text = string(event.Fault) + " begins"
+	case event.Kind == history.FaultPreparing:
+		text = "preparing the " + string(event.Fault)
+	case event.Kind == history.Held:
+		text = "a stop goes ahead at the route's worst moment, after waiting " + event.Waited.String()
 	case event.Kind == history.PodDeleted:
 		text = "deleted, with a grace period of " + event.Grace.String()
 	case event.Kind == history.KubernetesEvent:
 		text = "event " + event.Reason
 	case event.Endpoint != nil:
-		text = fmt.Sprintf("endpoint: ready=%t serving=%t terminating=%t", event.Endpoint.Ready, event.Endpoint.Serving, event.Endpoint.Terminating)
+		e := event.Endpoint
+		text = fmt.Sprintf("endpoint: ready=%t serving=%t terminating=%t", e.Ready, e.Serving, e.Terminating)
 	case event.Kind == history.Probed && event.Passed:
 		text = string(event.Probe) + " probe passed"
 	case event.Kind == history.Probed:

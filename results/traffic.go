@@ -70,8 +70,5 @@ func (t *tally) traffic() Traffic {
 	}
 	t.failures.Finish()
 	traffic.ErrorRate, traffic.LongestOutage = float64(t.Failed)/float64(t.Requests), secondsOf(t.longestOutage)
-	if faults := len(t.life.Faults); faults > 0 {
-		traffic.LostPerFault = Seconds(t.Failed) / Seconds(t.rate*faults)
-	}
 	return traffic
 }

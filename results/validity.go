@@ -4,41 +4,40 @@ import (
 	"fmt"
 	"slices"
 
+	"kindsoak/internal/base/health"
 	"kindsoak/results/history"
 	"kindsoak/results/internal/lifecycle"
 )
 
-// The limits of a sound measurement. docs/measurements.md gives what sound ones show.
-const (
-	maxLagP99 = 100 * history.Millisecond
-	// maxLag is a pause in which a whole burst of failures could hide.
-	maxLag           = 500 * history.Millisecond
-	saturatedPercent = 98
-	maxSaturated     = 10 * history.Second
+var (
+	maxLagP99    = history.MicrosOf(health.MaxLagP99)
+	maxLag       = history.MicrosOf(health.MaxLag)
+	maxSaturated = history.MicrosOf(health.MaxSaturated)
 )
 
 func (r *record) measureHealth() Health {
-	health := Health{LagP99: secondsOf(r.lag.Quantile(0.99)), LagMax: secondsOf(r.lag.Max)}
+	h := Health{LagP99: secondsOf(r.lag.Quantile(0.99)), LagMax: secondsOf(r.lag.Max)}
 	if len(r.health) == 0 {
-		return health
+		return h
 	}
 	var sum int
 	spare := r.health[0].At - history.Second // Each sample covers the second before it.
 	for _, sample := range r.health {
-		if sum += sample.BusyPercent; sample.BusyPercent < saturatedPercent {
+		sum += sample.BusyPercent
+		if sample.BusyPercent < health.SaturatedPercent {
 			spare = sample.At
 		}
-		health.Saturated = max(health.Saturated, secondsOf(sample.At-spare))
+		h.Saturated = max(h.Saturated, secondsOf(sample.At-spare))
 		if sample.At-spare >= maxSaturated {
 			r.disturb(spare, sample.At)
 		}
 	}
-	health.BusyPercent = sum / len(r.health)
-	return health
+	h.BusyPercent = sum / len(r.health)
+	return h
 }
 
 // whyInvalid returns the ways in which the measurement was broken.
-func (r *record) whyInvalid(cell Cell, control Counts) []string {
+func (r *record) whyInvalid(cell Cell, s *sums) []string {
 	reasons := slices.Clone(r.problems)
 	unless := func(sound bool, reason string) {
 		if !sound {
@@ -50,19 +49,52 @@ func (r *record) whyInvalid(cell Cell, control Counts) []string {
 		return reasons // What follows would only restate these.
 	}
 	unless(len(cell.PerFault) > 0, "no fault was injected")
-	unless(control.Requests > 0, "there was no load before the first fault")
-	unless(control.Failed == 0, fmt.Sprintf("%d of %d requests failed in the control window, before any fault", control.Failed, control.Requests))
+	unless(s.control.Requests > 0, "there was no load before the first fault")
+	unless(s.control.Failed == 0, failedEarly(s.control))
 	for _, mode := range r.header.Streams {
 		sent, due := cell.Modes[mode].Requests, r.end.Planned[mode]
-		unless(due > 0 && sent >= due-allowedShortfall(cell.Conditions.Rate), fmt.Sprintf("the generator sent %d of %d requests on %s connections", sent, due, mode))
+		unless(due > 0 && sent >= due-allowedShortfall(cell.Conditions.Rate),
+			fmt.Sprintf("the generator sent %d of %d requests on %s connections", sent, due, mode))
 	}
-	p99 := r.lag.Quantile(0.99)
-	calm := len(r.disturbances) == 0 || r.setAside(cell)
-	unless(p99 <= maxLagP99 && (calm || r.lag.Max <= maxLag),
-		fmt.Sprintf("the generator lagged: 1%% of requests were %s late or more, the worst %s (the limits are %s and %s)", p99, r.lag.Max, maxLagP99, maxLag))
-	unless((calm || cell.Health.Saturated < secondsOf(maxSaturated)) && cell.Health.BusyPercent < saturatedPercent,
-		fmt.Sprintf("the machine was starved: its CPUs were %d%% busy, and saturated for %.0f s on end", cell.Health.BusyPercent, cell.Health.Saturated))
+	mended, h := r.mended(cell), cell.Health
+	unless(s.calmLag.Quantile(0.99) <= maxLagP99 && (mended || r.lag.Max <= maxLag), r.lagged())
+	unless(h.BusyPercent < health.SaturatedPercent && (mended || h.Saturated < secondsOf(maxSaturated)), starved(h))
 	return append(reasons, r.blindSpots()...)
+}
+
+// whyHopeless is whyInvalid for a history that goes on.
+func (r *record) whyHopeless(cell Cell, s *sums) []string {
+	reasons := slices.Clone(r.problems)
+	if s.early.Failed > 0 {
+		reasons = append(reasons, failedEarly(s.early))
+	}
+	disturbed := r.disturbedFaults()
+	// The share that may be disturbed is of all faults, and a soak may have many more to come.
+	most := max(health.MostRepeats(0), len(cell.PerFault)/2)
+	if disturbed[0] || len(disturbed) > most || starvedForLong(cell.Health) {
+		if r.lag.Max > maxLag {
+			reasons = append(reasons, r.lagged())
+		}
+		if cell.Health.Saturated >= secondsOf(maxSaturated) {
+			reasons = append(reasons, starved(cell.Health))
+		}
+	}
+	return reasons
+}
+
+func failedEarly(control Counts) string {
+	const text = "%d of %d requests failed in the control window, before any fault"
+	return fmt.Sprintf(text, control.Failed, control.Requests)
+}
+
+func (r *record) lagged() string {
+	const text = "the generator lagged: 1%% of requests were %s late or more, the worst %s (the limits are %s and %s)"
+	return fmt.Sprintf(text, r.lag.Quantile(0.99), r.lag.Max, maxLagP99, maxLag)
+}
+
+func starved(h Health) string {
+	const text = "the machine was starved: its CPUs were %d%% busy, and saturated for %.0f s on end"
+	return fmt.Sprintf(text, h.BusyPercent, h.Saturated)
 }
 
 // blindSpots finds a source of evidence that said nothing where it must have had something to say.

@@ -1,7 +1,9 @@
-# The common ways of shutting down behind a Service, under all three faults.
+# The common ways of shutting down behind a Service, under three kinds of fault, each aimed at the worst moment.
 # Two cores learn more from many faults than from many requests.
 cluster: {cellsAtOnce: 7, faultSpacing: 1200ms}
 load: {rate: 20}
+# One round stops five pods of each workload. Against a baseline, a cell gets more while its verdict is open.
+faults: {count: 3, timing: worst}
 workloads:
   - name: no-prestop
     expect: {loss: some, findings: [stopped-while-routed]}

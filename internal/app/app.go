@@ -36,6 +36,8 @@ type Application interface {
 type Site struct {
 	Cluster *cluster.Cluster
 	Images  workloads.Images
+	// Agent is the file of the program that runs in pods and on nodes.
+	Agent string
 	// Local are the users' images that came from the engine. Pulls is set if the nodes must fetch others.
 	Local []string
 	Pulls bool

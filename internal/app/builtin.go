@@ -48,8 +48,9 @@ type placedBuiltIn struct {
 	site Site
 }
 
-func (placedBuiltIn) Subject(namespace string) rig.Subject {
-	return rig.Subject{Namespace: namespace, Service: workloads.Name, Selector: workloads.Selector}
+func (p placedBuiltIn) Subject(namespace string) rig.Subject {
+	port := p.spec.Objects(p.site.Images).Service.Spec.Ports[0].Name
+	return rig.Subject{Namespace: namespace, Service: workloads.Name, Selector: workloads.Selector, Port: port}
 }
 
 func (p placedBuiltIn) StartPatience() time.Duration               { return p.Patience() }

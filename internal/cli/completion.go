@@ -10,6 +10,7 @@ import (
 	"kindsoak/internal/base/kubeversion"
 	"kindsoak/internal/report"
 	"kindsoak/internal/route"
+	"kindsoak/internal/suite"
 )
 
 // addCompletions teaches the shell the values of flags, on every command that has them.
@@ -18,7 +19,7 @@ func addCompletions(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
 		for flag, complete := range map[string]cobra.CompletionFunc{
 			"format": wordsOf(report.Formats()...), "k8s": versions, "versions": versions,
-			"route": wordsOf(route.Names()...),
+			"route": wordsOf(route.Names()...), "timing": wordsOf(suite.Timings()...),
 		} {
 			_ = cmd.RegisterFlagCompletionFunc(flag, complete) // It fails for a command that lacks the flag.
 		}

@@ -30,6 +30,8 @@ func (f *runFlags) addTo(cmd *cobra.Command) {
 	flags.Uint64Var(&options.Seed, "seed", 0, "the `number` that fixes the schedule of faults (default: random)")
 	flags.IntVar(&options.Faults, "faults", 0, "the `number` of faults in each cell (default: the suite's)")
 	flags.DurationVar(&options.Duration, "duration", 0, "inject faults into each cell for this long, instead of by count")
+	flags.StringVar((*string)(&options.Timing), "timing", "",
+		"when faults strike: at a random `moment`, at the route's worst, or both (default: the suite's)")
 	flags.StringVar(&options.Out, "out", "", "the run's `folder`, which must be missing or empty (default: a new one in runs/)")
 	flags.BoolVar(&options.Keep, "keep", false, "leave the clusters running, for the next run to reuse")
 	flags.StringVar(&options.NodeImage, "node-image", "", "your own node `image`; {version} in it stands for the version, such as v1.34.3")
@@ -82,6 +84,9 @@ func (f *runFlags) complete(cmd *cobra.Command) (e2e.Options, error) {
 		if given(name) {
 			options.Gate = append(options.Gate, "--"+name, cmd.Flag(name).Value.String())
 		}
+	}
+	if given("baseline") {
+		options.Baseline = cmd.Flag("baseline").Value.String()
 	}
 	switch {
 	case given("faults") && options.Faults < 1:

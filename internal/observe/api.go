@@ -45,6 +45,7 @@ func (c *Cell) onPod(pod *corev1.Pod, gone bool, at history.Micros) {
 			grace = history.Micros(*seconds) * history.Second
 		}
 		note(history.PodDeleted, history.Event{Grace: grace})
+		c.lookAtPort(name, true)
 	}
 	ready := slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
 		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
@@ -88,7 +89,13 @@ func (c *Cell) onSlice(slice *discoveryv1.EndpointSlice, gone bool, at history.M
 	for pod, conditions := range now {
 		if earlier, known := before[pod]; !known || earlier != conditions {
 			c.lastChange = at
-			c.record(history.Event{At: at, Kind: history.EndpointChanged, Source: history.FromAPI, Pod: pod, Endpoint: &conditions})
+			c.record(history.Event{
+				At: at, Kind: history.EndpointChanged, Source: history.FromAPI, Pod: pod, Endpoint: &conditions,
+			})
+			if state := c.pods[pod]; state != nil && conditions.Ready {
+				state.port = c.portOf(slice)
+				c.lookAtPort(pod, false)
+			}
 		}
 	}
 	for pod := range before {

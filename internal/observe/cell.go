@@ -18,6 +18,8 @@ type Cell struct {
 	subject  rig.Subject
 	record   func(history.Event)
 	fail     func(error)
+	// hold, if set, is called for each deletion by a controller.
+	hold func(node string)
 
 	pods      map[string]*podState
 	byAddress map[netip.Addr]string
@@ -31,6 +33,8 @@ type Cell struct {
 type podState struct {
 	ready, deleted bool
 	node           string
+	// port is the one that load goes to, once the pod has been an endpoint.
+	port uint16
 	// gone is zero while the object exists.
 	gone history.Micros
 }

@@ -1,8 +1,10 @@
 package observe
 
 import (
+	"cmp"
 	"net/netip"
 	"strings"
+	"sync"
 	"time"
 
 	"kindsoak/internal/rig"
@@ -16,6 +18,30 @@ var trackConnections = []string{
 // That names the pod behind a request that got no answer, whatever the application.
 type flows struct {
 	known rig.Connections[ends, flow]
+
+	mu sync.Mutex
+	// awaited has a pulse for each address whose connections are asked about.
+	awaited map[netip.AddrPort]*rig.Pulse
+}
+
+// Connections is as in rig.Observer.
+func (o *Observer) Connections(to netip.AddrPort) *rig.Pulse {
+	f := &o.flows
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.awaited == nil {
+		f.awaited = map[netip.AddrPort]*rig.Pulse{}
+	}
+	f.awaited[to] = cmp.Or(f.awaited[to], &rig.Pulse{})
+	return f.awaited[to]
+}
+
+func (f *flows) beat(to netip.AddrPort) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if pulse := f.awaited[to]; pulse != nil {
+		pulse.Beat(time.Now())
+	}
 }
 
 type ends struct{ from, to netip.AddrPort }
@@ -44,6 +70,7 @@ func (f *flows) onLine(line string) {
 	to, _ := netip.ParseAddrPort(values[1] + ":" + values[3])
 	behind, _ := netip.ParseAddr(values[4])
 	if !ok || behind == to.Addr() {
+		f.beat(to)
 		return
 	}
 	f.known.Put(ends{from, to}, flow{at, behind}, at)

@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"kindsoak/internal/agent/lookout"
 	"kindsoak/internal/cluster"
 	"kindsoak/internal/rig"
 	"kindsoak/results/history"
@@ -24,6 +25,12 @@ type Observer struct {
 	stop    context.CancelFunc
 	running sync.WaitGroup
 	flows   flows
+	// posts is keyed by node, and does not change after Start.
+	posts map[string]*post
+
+	gateOnce sync.Once
+	gateErr error
+	gateOpened chan lookout.Gate
 
 	mu    sync.Mutex
 	cells map[string]*Cell
@@ -34,7 +41,7 @@ type Observer struct {
 }
 
 // Start begins to follow the nodes. With nodePorts, it tracks the workers' connections as well.
-func Start(ctx context.Context, c *cluster.Cluster, nodePorts bool) (*Observer, error) {
+func Start(ctx context.Context, c *cluster.Cluster, agentFile string, nodePorts bool) (*Observer, error) {
 	clock, err := syncClock(ctx, c.ControlPlane())
 	if err != nil {
 		return nil, err
@@ -47,8 +54,15 @@ func Start(ctx context.Context, c *cluster.Cluster, nodePorts bool) (*Observer, 
 			return nil, fmt.Errorf("raising the log level of %s: %w", node.Name, err)
 		}
 	}
-	o := &Observer{clock: clock, cluster: c, cells: map[string]*Cell{}, containers: map[string]*container{}}
+	o := &Observer{
+		clock: clock, cluster: c, cells: map[string]*Cell{}, containers: map[string]*container{},
+		posts: map[string]*post{}, gateOpened: make(chan lookout.Gate, 1),
+	}
 	o.ctx, o.stop = context.WithCancel(context.WithoutCancel(ctx))
+	if err := o.startLookouts(ctx, agentFile); err != nil {
+		o.Stop()
+		return nil, fmt.Errorf("starting the nodes' lookouts: %w", err)
+	}
 	o.follow(c.ControlPlane(), o.flows.onLine, trackConnections...)
 	for _, node := range c.Workers() {
 		o.follow(node, o.onJournalLine, readJournal(clock.Start)...)
@@ -72,14 +86,21 @@ func (o *Observer) Stop() {
 func (o *Observer) follow(node cluster.Node, onLine func(string), program ...string) {
 	o.running.Go(func() {
 		if err := node.Follow(o.ctx, onLine, program...); err != nil {
-			o.mu.Lock()
-			defer o.mu.Unlock()
-			o.lost = fmt.Errorf("lost sight of a node: %w", err)
-			for _, cell := range o.cells {
-				cell.fail(o.lost)
-			}
+			o.loseSight(err)
 		}
 	})
+}
+
+func (o *Observer) loseSight(cause error) {
+	if o.ctx.Err() != nil {
+		return
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.lost = fmt.Errorf("lost sight of a node: %w", cause)
+	for _, cell := range o.cells {
+		cell.fail(o.lost)
+	}
 }
 
 // FollowLog passes on what a container on the control plane prints. It reads

@@ -19,6 +19,7 @@ type container struct {
 	seen      history.Micros
 
 	started, exited bool
+	pid int
 }
 
 func (o *Observer) container(id string) *container {
@@ -57,23 +58,31 @@ func (o *Observer) onContainerEvent(id string, at time.Time, event history.Event
 }
 
 func (o *Observer) onRuntimeLine(line string) {
-	if id, at, event, ok := parseRuntimeLine(line); ok {
-		o.onContainerEvent(id, at, event)
+	task, at, event, ok := parseRuntimeLine(line)
+	if !ok {
+		return
 	}
+	o.mu.Lock()
+	o.container(task.Container).pid = task.PID
+	o.mu.Unlock()
+	o.onContainerEvent(task.Container, at, event)
+}
+
+// runtimeTask is the body of one of the runtime's events.
+type runtimeTask struct {
+	Container string `json:"container_id"`
+	Process   string `json:"id"`
+	PID       int    `json:"pid"`
+	Status    int    `json:"exit_status"`
 }
 
 // parseRuntimeLine reads "2026-01-02 03:04:05.678 +0000 UTC k8s.io /tasks/exit {...}".
-func parseRuntimeLine(line string) (id string, at time.Time, event history.Event, ok bool) {
+func parseRuntimeLine(line string) (task runtimeTask, at time.Time, event history.Event, ok bool) {
 	stamp, rest, _ := strings.Cut(line, " k8s.io /tasks/")
 	topic, body, _ := strings.Cut(rest, " ")
-	var task struct {
-		Container string `json:"container_id"`
-		Process   string `json:"id"`
-		Status    int    `json:"exit_status"`
-	}
 	at, err := time.Parse("2006-01-02 15:04:05.999999999 -0700 MST", stamp)
 	if err != nil || json.Unmarshal([]byte(body), &task) != nil {
-		return "", at, event, false
+		return task, at, event, false
 	}
 	switch {
 	case topic == "start":
@@ -81,7 +90,7 @@ func parseRuntimeLine(line string) (id string, at time.Time, event history.Event
 	case topic == "exit" && task.Process == task.Container: // Hooks and exec probes have ids of their own.
 		event = history.Event{Kind: history.Exited, ExitCode: task.Status}
 	}
-	return task.Container, at, event, event.Kind != ""
+	return task, at, event, event.Kind != ""
 }
 
 const forgetAfter = 300 * history.Second

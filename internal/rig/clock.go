@@ -20,6 +20,9 @@ func (c Clock) Now() history.Micros { return history.MicrosOf(time.Since(c.Local
 // At converts a timestamp that was taken on a node or in a pod.
 func (c Clock) At(nodeTime time.Time) history.Micros { return history.MicrosOf(nodeTime.Sub(c.Start)) }
 
+// LocalAt converts such a timestamp to the harness's own time.
+func (c Clock) LocalAt(nodeTime time.Time) time.Time { return c.Local.Add(nodeTime.Sub(c.Start)) }
+
 // Step returns how far the wall clock has moved against the monotonic one, as it does when a laptop sleeps.
 func (c Clock) Step() time.Duration {
 	now := time.Now()

@@ -14,6 +14,8 @@ import (
 // Cluster is a running cluster.
 type Cluster interface {
 	API() kubernetes.Interface
+	// Minor is the version of Kubernetes: 34 for 1.34.3.
+	Minor() int
 	// ControlPlane is never drained, and is where load starts.
 	ControlPlane() Node
 	Workers() []Node

@@ -18,11 +18,15 @@ type Observer interface {
 	Watch(ctx context.Context, subject Subject, record func(history.Event), fail func(error)) (Watch, error)
 	// FollowLog passes on what a container on the control plane prints.
 	FollowLog(pod *corev1.Pod, container string, onLine func(at time.Time, text string))
+	// Connections beats each time the control plane connects to a worker's address, if NodePorts are tracked.
+	Connections(to netip.AddrPort) *Pulse
 }
 
 // Subject is what a cell watches: a Service and the pods behind it.
 type Subject struct {
 	Namespace, Service, Selector string
+	// Port is the name of the Service's port that load goes to.
+	Port string
 	// NamesRecur is set if a pod's replacement has its name.
 	NamesRecur bool
 	// Scrub, if set, hides what must not be recorded of an application's words.
@@ -41,4 +45,16 @@ type Watch interface {
 	Lingering() string
 	// PodBehind returns the pod to which a node's kernel sent a connection that was opened at about the given time.
 	PodBehind(from, to netip.AddrPort, opened time.Time) (string, bool)
+	// FollowSyncs records from now on when a node's kube-proxy puts its rules in place.
+	FollowSyncs(node string) Syncs
+	// HoldDeletions has each deletion of one of the pods by a controller wait until hold returns, for up to 30 s.
+	HoldDeletions(ctx context.Context, hold func(node string)) error
+}
+
+// Syncs are those of one kube-proxy.
+type Syncs interface {
+	// Last is as in Pulse.
+	Last() (time.Time, <-chan struct{})
+	// Hurry has the news of each come at once, until relax is called.
+	Hurry() (relax func())
 }

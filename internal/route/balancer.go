@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kindsoak/internal/base/setting"
+	"kindsoak/internal/rig"
 	"kindsoak/internal/route/haproxy"
 	"kindsoak/results/history"
 )
@@ -106,5 +107,32 @@ listen nodes
 	}
 	log := &balancerLog{site: site, nodePort: nodePort}
 	site.Observer.FollowLog(pod, "haproxy", log.onLine)
-	return Path{Address: address, Protocol: site.Protocol, Trace: log.trace}, nil
+	aim, err := b.aimer(ctx, site, checkPort)
+	return Path{Address: address, Protocol: site.Protocol, Trace: log.trace, Aim: aim}, err
+}
+
+// aimer aims at the node's kube-proxy. Where the balancer must drop the node too, it does so at such a time
+// that the sync which turns the node unhealthy comes just after a check.
+func (b balancerRoute) aimer(ctx context.Context, site Site, checkPort uint16) (Aim, error) {
+	proxy, err := followKubeProxy(ctx, site, b.minSyncPeriod, site.Cluster.Workers()...)
+	if err != nil {
+		return nil, err
+	}
+	if b.Policy != ownNode {
+		return proxy.aim, nil
+	}
+	checks := map[string]*rig.Pulse{}
+	for _, node := range site.Cluster.Workers() {
+		checks[node.Name] = site.Observer.Connections(netip.AddrPortFrom(node.IP, checkPort))
+	}
+	return func(ctx context.Context, node string) error {
+		if checks[node] == nil {
+			return nil
+		}
+		return proxy.aimAt(ctx, node, func(earliest time.Time) time.Time {
+			last, _ := checks[node].Last()
+			sinceCheck := earliest.Sub(last) % b.Interval
+			return earliest.Add(b.Interval - sinceCheck)
+		})
+	}, nil
 }

@@ -86,6 +86,8 @@ type Site struct {
 	Timeout time.Duration
 	// Sharing is the number of cells on the cluster.
 	Sharing int
+	// Aims is set if Path.Aim will be called.
+	Aims bool
 }
 
 // Path is a route that is ready for load.
@@ -96,7 +98,11 @@ type Path struct {
 	// Trace tells where a client's connection went, as far as is known yet. It is
 	// nil where each response says so itself.
 	Trace func(client netip.AddrPort, dialed time.Time) history.Destination
+	Aim Aim
 }
+
+// Aim returns at the moment at which a route would take longest to let go of a pod on the node.
+type Aim func(ctx context.Context, node string) error
 
 // connectTimeout lets a proxy give up, and say on what, before the client does.
 func (s Site) connectTimeout() time.Duration { return s.Timeout / 2 }

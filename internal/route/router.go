@@ -15,6 +15,7 @@ import (
 	"kindsoak/internal/agent/load"
 	"kindsoak/internal/agent/router"
 	"kindsoak/internal/base/setting"
+	"kindsoak/internal/rig"
 	"kindsoak/results/history"
 )
 
@@ -82,7 +83,12 @@ func (r routerRoute) Open(ctx context.Context, site Site) (Path, error) {
 	if err != nil {
 		return Path{}, err
 	}
+	var ticks rig.Pulse
 	site.Observer.FollowLog(pod, agent.RoleRouter, func(at time.Time, line string) {
+		if line == router.TickLine {
+			ticks.Beat(site.Observer.Clock().LocalAt(at))
+			return
+		}
 		var event history.Event
 		if json.Unmarshal([]byte(line), &event) != nil {
 			// The reloader prints nothing else unless it is giving up.
@@ -91,7 +97,17 @@ func (r routerRoute) Open(ctx context.Context, site Site) (Path, error) {
 		site.Watch.Record(at, event)
 	})
 	ip, err := netip.ParseAddr(pod.Status.PodIP)
-	return Path{Address: netip.AddrPortFrom(ip, router.Port), Protocol: load.HTTP}, err
+	// A change that comes just after the router has read the endpoints waits for its whole tick.
+	aim := func(ctx context.Context, _ string) error {
+		_, next := ticks.Last()
+		select {
+		case <-next:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return Path{Address: netip.AddrPortFrom(ip, router.Port), Protocol: load.HTTP, Aim: aim}, err
 }
 
 func allowReadingEndpoints(ctx context.Context, site Site) error {

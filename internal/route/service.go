@@ -21,7 +21,7 @@ func (s service) Facts() Facts {
 
 func (service) Adapt(*corev1.Service) {}
 
-func (s service) Open(_ context.Context, site Site) (Path, error) {
+func (s service) Open(ctx context.Context, site Site) (Path, error) {
 	ip, err := netip.ParseAddr(site.Service.Spec.ClusterIP)
 	if err != nil {
 		return Path{}, err
@@ -31,5 +31,8 @@ func (s service) Open(_ context.Context, site Site) (Path, error) {
 		pod, _ := site.Watch.PodBehind(client, address, dialed)
 		return history.Destination(pod)
 	}
-	return Path{Address: address, Protocol: site.Protocol, Trace: trace}, nil
+	client := site.Cluster.ControlPlane()
+	proxy, err := followKubeProxy(ctx, site, s.minSyncPeriod, client)
+	aim := func(ctx context.Context, _ string) error { return proxy.aim(ctx, client.Name) }
+	return Path{Address: address, Protocol: site.Protocol, Trace: trace, Aim: aim}, err
 }

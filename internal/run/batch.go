@@ -36,9 +36,10 @@ func (r runner) runBatch(ctx context.Context, site app.Site, batch batchPlan) {
 			turns.Withdraw()
 			continue
 		}
-		c := cell.New(r.cellPlan(plan), cell.Parts{
+		c := cell.New(r.fitToBaseline(r.cellPlan(plan)), cell.Parts{
 			Cluster: site.Cluster.Rig(), Observer: observer, App: plan.app.On(site), Route: plan.route,
 			Images: site.Images, Turns: turns, History: writer, Scrub: plan.app.Scrub, Say: r.sayFor(plan),
+			Referee: referee{history: r.folder.pathOf(plan), against: r.baseline, cells: len(r.Cells())},
 		})
 		names, cells = append(names, plan.Name), append(cells, c)
 		running.Go(func() { r.folder.noteUnwritten(plan, c.Run(ctx)) })
@@ -71,7 +72,7 @@ func readyFor(ctx context.Context, site app.Site, plans []cellPlan) (*observe.Ob
 	if err := cmp.Or(c.Clear(ctx), c.ShareCPU(ctx, len(plans)), c.ShortenConnectionTracking(ctx, timeout)); err != nil {
 		return nil, err
 	}
-	return observe.Start(ctx, c, nodePorts)
+	return observe.Start(ctx, c, site.Agent, nodePorts)
 }
 
 // sayFor keeps quiet about a cell that is only company.

@@ -95,11 +95,17 @@ func (f *folder) removeScratch() error {
 	return errors.Join(os.RemoveAll(reserve), os.RemoveAll(company))
 }
 
-func (f *folder) create(cell cellPlan, header history.Header) (*history.Writer, error) {
+func (f *folder) dirOf(cell cellPlan) string {
 	if cell.finished {
-		return history.Create(filepath.Join(f.dir, companyDir), header)
+		return filepath.Join(f.dir, companyDir)
 	}
-	return history.Create(f.dir, header)
+	return f.dir
+}
+
+func (f *folder) pathOf(cell cellPlan) string { return history.Path(f.dirOf(cell), cell.id) }
+
+func (f *folder) create(cell cellPlan, header history.Header) (*history.Writer, error) {
+	return history.Create(f.dirOf(cell), header)
 }
 
 // noteUnwritten keeps err, if there is one, as the reason for which the cell's history is not whole.

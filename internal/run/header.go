@@ -16,7 +16,7 @@ func (r runner) header(plan cellPlan, sharing int, site app.Site) history.Header
 	}
 	return history.Header{
 		CellID: plan.id, Expect: plan.Expect.On(site.Cluster.Spec.Version), NotTested: plan.NotTested,
-		Streams: history.Modes(), Traits: route.Traits, RouteLag: history.MicrosOf(route.Lag),
+		Streams: history.Modes(), Traits: route.Traits, RouteLag: history.MicrosOf(route.Lag), Repeats: true,
 		Conditions: history.Conditions{
 			Rate:          plan.Load.Rate,
 			Method:        plan.Load.Method,

@@ -13,6 +13,7 @@ import (
 
 	"kindsoak/internal/run/cell"
 	"kindsoak/internal/suite"
+	"kindsoak/results/history"
 )
 
 // maxSeed is the largest number that every reader of JSON keeps exact.
@@ -35,6 +36,8 @@ type Options struct {
 	NodeRepository string
 	Keep           bool
 	Progress       io.Writer
+	Timing history.Timing
+	Baseline string
 }
 
 // suiteName leaves out the folder, so that a baseline fits its suite from anywhere.
@@ -55,6 +58,8 @@ func (o Options) check() error {
 	case o.Shard < min(1, o.Shards) || o.Shard > o.Shards || o.Shards < 0 || o.Shards > maxCells:
 		const noShard = "there is no shard %d/%d: they count from 1, and there are at most %d"
 		return fmt.Errorf(noShard, o.Shard, o.Shards, maxCells)
+	case o.Timing != "" && !slices.Contains(suite.Timings(), o.Timing):
+		return fmt.Errorf("the timing %q is not one of %s", o.Timing, suite.Timings())
 	case o.Parallel < 0:
 		return errors.New("the number of versions that run at once cannot be negative")
 	case o.Out == "":
@@ -81,6 +86,7 @@ func (o Options) flags() []string {
 	add(len(o.Workloads) > 0, "--workload", strings.Join(o.Workloads, ","))
 	add(o.Faults > 0, "--faults", strconv.Itoa(o.Faults))
 	add(o.Duration > 0, "--duration", o.Duration.String())
+	add(o.Timing != "", "--timing", string(o.Timing))
 	add(o.NodeImage != "", "--node-image", o.NodeImage)
 	add(o.NodeRepository != "", "--node-repository", o.NodeRepository)
 	return args

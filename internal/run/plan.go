@@ -10,6 +10,8 @@ import (
 	"kindsoak/internal/base/kubeversion"
 	"kindsoak/internal/route"
 	"kindsoak/internal/suite"
+	"kindsoak/internal/verdict"
+	"kindsoak/results/baseline"
 	"kindsoak/results/history"
 )
 
@@ -22,6 +24,8 @@ type Plan struct {
 	batches []batchPlan
 	// command is the arguments that name what is run.
 	command []string
+	// baseline is empty if the run is held against none.
+	baseline baseline.Set
 }
 
 // batchPlan is the cells that share a cluster at one time.
@@ -48,6 +52,13 @@ func NewPlan(options Options, s suite.Suite, command []string) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{options: options, cluster: s.Cluster, command: command}
+	if options.Baseline != "" {
+		sets, err := baseline.Read(options.Baseline)
+		if err != nil {
+			return nil, err
+		}
+		p.baseline = verdict.OfSuite(sets, options.suiteName())
+	}
 	p.divide(s.Workloads)
 	if cells := len(p.Cells()); cells > maxCells {
 		const tooMany = "%s: versions × workloads × routes come to %d cells, and a run may have at most %d"
@@ -84,7 +95,7 @@ func (o Options) apply(all []suite.Workload) error {
 		if len(versions) > 0 {
 			w.Kubernetes = versions
 		}
-		w.Faults.Count = cmp.Or(o.Faults, w.Faults.Count)
+		w.Faults.Count, w.Faults.Timing = cmp.Or(o.Faults, w.Faults.Count), cmp.Or(o.Timing, w.Faults.Timing)
 		if !o.omits(*w) {
 			newest := slices.MaxFunc(w.Kubernetes, kubeversion.Version.Compare)
 			if err := app.Of(*w).Check(newest.Minor); err != nil {

@@ -41,7 +41,6 @@ func (n needs) haproxy() bool {
 type supplies struct {
 	// site has no cluster yet.
 	site     app.Site
-	agent    string
 	archives []podimage.Archive
 }
 
@@ -55,7 +54,7 @@ func (n needs) gather(ctx context.Context, arch string, say func(string)) (s sup
 	}
 	slices.Sort(s.site.Local)
 	s.site.Local = slices.Compact(s.site.Local)
-	if s.agent, err = bundle.Agent(ctx, arch); err != nil {
+	if s.site.Agent, err = bundle.Agent(ctx, arch); err != nil {
 		return s, err
 	}
 	for _, image := range []struct {
@@ -91,7 +90,7 @@ func (s supplies) deliver(ctx context.Context, c *cluster.Cluster, arch string, 
 			return app.Site{}, err
 		}
 	}
-	target, err := podimage.LoadTarget(ctx, c, arch, s.agent)
+	target, err := podimage.LoadTarget(ctx, c, arch, s.site.Agent)
 	s.site.Cluster, s.site.Images.Target = c, target
 	return s.site, err
 }

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -23,7 +24,12 @@ type Faults struct {
 	// Deadline is how long a drain, and then the settling, may take. Zero derives it from the workload.
 	Deadline   time.Duration  `yaml:"deadline"`
 	DrainGrace *time.Duration `yaml:"drainGrace"`
+	// Timing is random unless it is set.
+	Timing history.Timing `yaml:"timing" json:",omitempty"`
 }
+
+// Timings returns the values of Faults.Timing.
+func Timings() []history.Timing { return []history.Timing{history.Random, history.Worst, chaos.Both} }
 
 // Gap is the range of the quiet time before a fault.
 type Gap struct {
@@ -53,6 +59,7 @@ func (f Faults) validate() error {
 	}
 	return setting.First(
 		setting.Between("count", f.Count, 1, MaxFaults),
+		setting.OneOf("timing", cmp.Or(f.Timing, history.Random), Timings()...),
 		setting.Require(total > 0, "mix", "at least one kind of fault needs a weight"),
 		setting.Between("gap.min", f.Gap.Min, 0, time.Hour),
 		setting.Between("gap.max", f.Gap.Max, f.Gap.Min, time.Hour),

@@ -65,7 +65,8 @@ type flagged struct {
 // Of returns a suite of the one application in the manifests, which is expected to lose nothing.
 func Of(set *manifest.Set, settings []Setting) (Suite, error) {
 	d := decoder{map[string]int{}, new(int)}
-	given := flagged{Cluster: DefaultCluster(), Trial: defaultTrial(), Expect: Expect{Outcome: Outcome{Loss: history.LossNone}}}
+	given := flagged{Cluster: DefaultCluster(), Trial: defaultTrial()}
+	given.Expect.Outcome.Loss, given.Trial.Faults.Timing = history.LossNone, history.Worst
 	for _, s := range settings {
 		err := d.decode(nest(s.Key, s.value), reflect.ValueOf(&given).Elem(), "")
 		if bad := (*lineError)(nil); errors.As(err, &bad) {

@@ -28,6 +28,9 @@ const (
 	MasterSocket = Dir + "/master.sock"
 )
 
+// TickLine is printed each time the router has just read the endpoints.
+const TickLine = "tick"
+
 // Config sets the router's behaviour.
 type Config struct {
 	Namespace, Service string
@@ -60,6 +63,9 @@ func Main(ctx context.Context, config Config, once bool) error {
 		wanted, err := api.readyServers(ctx)
 		if err != nil {
 			return err
+		}
+		if !once {
+			fmt.Println(TickLine)
 		}
 		if applied == nil || !maps.Equal(wanted, applied) {
 			if err := os.WriteFile(ConfigFile, []byte(config.render(wanted)), 0o644); err != nil || once {

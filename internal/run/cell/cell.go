@@ -34,6 +34,8 @@ type Plan struct {
 	Faults suite.Faults
 	// Duration, if set, replaces Faults.Count.
 	Duration time.Duration
+	// Rounds is how many times Faults.Count may be injected while the verdict is not settled. Zero means once.
+	Rounds int
 	Replicas int
 	// Patience is how long the application may take to be drained or to settle, and WarmUp to serve once it is ready.
 	Patience, WarmUp time.Duration
@@ -49,6 +51,7 @@ type Parts struct {
 	// Turns is shared by the cells of one cluster.
 	Turns   *Turns
 	History *history.Writer
+	Referee Referee
 	// Scrub hides the application's secrets, and Say tells of progress.
 	Scrub func(string) string
 	Say   func(string)
@@ -65,6 +68,9 @@ type Cell struct {
 	watch     rig.Watch
 	created   rig.Created
 	traffic   *traffic
+	aim aim
+	// suspect is set by a sign that the measurement may be broken.
+	suspect atomic.Bool
 
 	faults, requests, failed atomic.Int64
 }
@@ -183,7 +189,7 @@ func (c *Cell) Status() string {
 		return c.ID.Workload + " starting"
 	}
 	of := ""
-	if c.Duration == 0 {
+	if c.Duration == 0 && c.faults.Load() <= int64(c.Faults.Count) {
 		of = fmt.Sprintf("/%d", c.Faults.Count)
 	}
 	return fmt.Sprintf("%s fault %d%s, %d failed", c.ID.Workload, c.faults.Load(), of, c.failed.Load())

@@ -22,14 +22,21 @@ func (c *Cell) fault(ctx context.Context, step chaos.Step) error {
 	if err := rig.Sleep(ctx, step.Gap); err != nil {
 		return err
 	}
+	leave, err := c.Turns.enter(ctx, step.Timing)
+	defer leave()
+	if err != nil {
+		return err
+	}
 	c.faults.Add(1)
 	if err := c.prepare(ctx, step); err != nil {
 		return fmt.Errorf("fault %d (%s) could not be prepared: %w", c.faults.Load(), step.Kind, err)
 	}
+	c.aim.aiming.Store(step.Timing == history.Worst)
+	defer c.aim.aiming.Store(false)
 	if err := c.strike(ctx, step); err != nil {
 		return fmt.Errorf("fault %d (%s) could not be injected: %w", c.faults.Load(), step.Kind, err)
 	}
-	err := c.settle(ctx, c.deadline(), history.FaultSettled)
+	err = c.settle(ctx, c.deadline(), history.FaultSettled)
 	if step.Kind == history.Redeploy && c.created.Healthy != nil && (err == nil || errors.Is(err, errStalled)) {
 		return c.restore(ctx)
 	}
@@ -62,21 +69,29 @@ func (c *Cell) makeMove(ctx context.Context, step chaos.Step, move chaos.Move) e
 	}
 	bounded, cancel := context.WithTimeout(ctx, c.Patience)
 	defer cancel()
-	c.note(history.Event{Kind: history.FaultPreparing, Fault: step.Kind})
+	c.note(history.Event{Kind: history.FaultPreparing, Fault: step.Kind, Timing: step.Timing})
 	return c.Turns.noteCordon(move(bounded))
 }
 
 func (c *Cell) strike(ctx context.Context, step chaos.Step) error {
 	traits := chaos.TraitsOf(step.Kind)
-	uncordoned, err := c.Turns.take(ctx, traits.Scope, traits.Replaces(c.Replicas))
+	pods := traits.Replaces(c.Replicas)
+	target := c.target()
+	if step.Timing == history.Worst {
+		// Each stop takes a turn of its own. Only a pod that a controller starts before the first needs one now.
+		target.BeforeStop, pods = c.beforeStop, 0
+		if traits.ByController {
+			pods = 1
+		}
+	}
+	uncordoned, err := c.Turns.take(ctx, traits.Scope, pods)
 	defer uncordoned()
 	if err != nil {
 		return err
 	}
-	bounded, cancel := context.WithTimeout(ctx, c.deadline())
+	bounded, cancel := c.within(ctx, c.deadline())
 	defer cancel()
-	c.note(history.Event{Kind: history.FaultStart, Fault: step.Kind})
-	target := c.target()
+	c.note(history.Event{Kind: history.FaultStart, Fault: step.Kind, Timing: step.Timing})
 	target.Note = func(event history.Event) {
 		c.note(event)
 		if event.Kind == history.Uncordoned {

@@ -3,31 +3,128 @@ package cell
 import (
 	"context"
 	"errors"
+	"iter"
 	"time"
 
 	"kindsoak/chaos"
+	"kindsoak/internal/base/health"
 	"kindsoak/internal/rig"
+	"kindsoak/results"
 )
 
-// injectAll runs the control window and then the schedule.
-func (c *Cell) injectAll(ctx context.Context) error {
+// injectAll runs the control window and then the schedule, unless the cell proves to be invalid before its end.
+func (c *Cell) injectAll(parent context.Context) error {
+	ctx, giveUp := context.WithCancelCause(parent)
+	defer giveUp(nil)
+	go func() { giveUp(c.watchHealth(ctx)) }()
+
+	err := c.followSchedule(ctx)
+	var hopeless hopelessError
+	switch {
+	case errors.As(err, &hopeless), errors.As(context.Cause(ctx), &hopeless):
+		c.noteProblem(hopeless)
+		return nil
+	case errors.Is(err, errStalled):
+		return nil
+	}
+	return err
+}
+
+func (c *Cell) followSchedule(ctx context.Context) error {
 	if err := rig.Sleep(ctx, c.Faults.Control); err != nil {
 		return err
 	}
-	began := time.Now()
-	schedule := chaos.Schedule{Seed: c.Seed, Mix: c.Faults.Mix, MinGap: c.Faults.Gap.Min, MaxGap: c.Faults.Gap.Max}
-	for step := range schedule.Steps() {
-		err := c.fault(ctx, step)
-		if errors.Is(err, errStalled) {
-			return nil
-		}
-		finished := c.faults.Load() >= int64(c.Faults.Count)
-		if c.Duration > 0 {
-			finished = time.Since(began) >= c.Duration
-		}
-		if err != nil || finished {
+	if c.failed.Load() > 0 {
+		c.suspect.Store(true)
+	}
+	next, stop := iter.Pull(chaos.Schedule{
+		Seed: c.Seed, Mix: c.Faults.Mix, MinGap: c.Faults.Gap.Min, MaxGap: c.Faults.Gap.Max, Timing: c.Faults.Timing,
+	}.Steps())
+	defer stop()
+	if c.Duration == 0 {
+		return (&rounds{cell: c, next: next}).run(ctx)
+	}
+	for began := time.Now(); time.Since(began) < c.Duration; {
+		step, _ := next()
+		if err := c.fault(ctx, step); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// rounds injects faults by count.
+type rounds struct {
+	cell *Cell
+	next func() (chaos.Step, bool)
+	// done has the step of each fault, and repeated the places in it of those that were done again.
+	done     []chaos.Step
+	repeated map[int]bool
+}
+
+// run goes on, a round at a time, until the verdict is settled or the rounds are used up.
+func (r *rounds) run(ctx context.Context) error {
+	r.repeated = map[int]bool{}
+	for range max(1, r.cell.Rounds) {
+		for range r.cell.Faults.Count {
+			step, _ := r.next()
+			if err := r.inject(ctx, step); err != nil {
+				return err
+			}
+		}
+		judged, err := r.repeatSpoiled(ctx)
+		if err != nil || r.cell.Rounds <= 1 || r.cell.Referee.Settled(judged) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *rounds) inject(ctx context.Context, step chaos.Step) error {
+	r.done = append(r.done, step)
+	return r.cell.fault(ctx, step)
+}
+
+// repeatSpoiled returns the cell's judgement once no fault is left to do again.
+func (r *rounds) repeatSpoiled(ctx context.Context) (results.Cell, error) {
+	for {
+		judged, err := r.cell.review()
+		if err != nil {
+			return judged, err
+		}
+		spoiled, found := r.firstSpoiled(judged)
+		if !found {
+			return judged, nil
+		}
+		r.repeated[spoiled] = true
+		if judged.PerFault[spoiled].Disturbed {
+			if err := rig.Sleep(ctx, health.Aftermath); err != nil {
+				return judged, err
+			}
+		}
+		if err := r.inject(ctx, r.done[spoiled]); err != nil {
+			return judged, err
+		}
+	}
+}
+
+// firstSpoiled goes by the machine's health and by the route's lag, never by what became of the requests.
+func (r *rounds) firstSpoiled(judged results.Cell) (int, bool) {
+	var disturbed, missed int
+	most := health.MostRepeats(len(judged.PerFault))
+	for i, fault := range judged.PerFault {
+		var due bool
+		switch {
+		case fault.Disturbed:
+			disturbed++
+			due = disturbed <= most
+		case fault.Missed:
+			missed++
+			due = missed <= most
+		}
+		if due && !r.repeated[i] {
+			return i, true
+		}
+	}
+	return 0, false
 }

@@ -27,7 +27,7 @@ const (
 
 // settle waits for the pods, notes that they are whole, and then waits for the traffic.
 func (c *Cell) settle(ctx context.Context, deadline time.Duration, whole history.Kind) error {
-	bounded, cancel := context.WithTimeout(ctx, deadline)
+	bounded, cancel := c.within(ctx, deadline)
 	defer cancel()
 	err := c.target().AwaitSettled(bounded)
 	if errors.Is(err, chaos.ErrUnsettled) {

@@ -13,8 +13,8 @@ import (
 const stuckPoll = 2 * time.Second
 
 // setUp returns when the workload has settled, and its route is open.
-func (c *Cell) setUp(ctx context.Context, abort func(error)) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, c.App.StartPatience())
+func (c *Cell) setUp(running context.Context, abort func(error)) (err error) {
+	ctx, cancel := context.WithTimeout(running, c.App.StartPatience())
 	defer cancel()
 	if c.namespace, err = c.Cluster.NewNamespace(ctx); err != nil {
 		return err
@@ -35,9 +35,12 @@ func (c *Cell) setUp(ctx context.Context, abort func(error)) (err error) {
 	c.traffic.path, err = c.Route.Open(ctx, route.Site{
 		Cluster: c.Cluster, Observer: c.Observer, Watch: c.watch,
 		Namespace: c.namespace, Service: c.created.Service, NamesRecur: subject.NamesRecur,
-		Images: c.Images, Protocol: c.Load.Protocol, Timeout: c.Load.Timeout, Sharing: c.Turns.cells,
+		Images: c.Images, Protocol: c.Load.Protocol, Timeout: c.Load.Timeout, Sharing: c.Turns.cells, Aims: c.aims(),
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	return c.holdControllers(ctx, running, abort)
 }
 
 // awaitStart does not sit out its time where the application cannot start.

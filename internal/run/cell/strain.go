@@ -4,11 +4,12 @@ import (
 	"math"
 	"sync"
 	"time"
+
+	"kindsoak/internal/base/health"
 )
 
 const (
 	calmPercent      = 92
-	saturatedPercent = 98
 	// The stretch rises four times as fast as it falls, and so holds saturation to about a fifth of the time.
 	risePerSecond = 1.1
 	fallPerSecond = 1.025
@@ -35,7 +36,7 @@ func (s *strain) note(at time.Time, percent int) {
 		return
 	}
 	change := 1 / fallPerSecond
-	if percent >= saturatedPercent {
+	if percent >= health.SaturatedPercent {
 		change = risePerSecond
 	}
 	seconds := min(at.Sub(s.sampled), longestSample).Seconds()
@@ -46,6 +47,13 @@ func (s *strain) calm() bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return s.percent < calmPercent
+}
+
+// desperate reports whether the machine has been saturated for so long that stretching can do no more.
+func (s *strain) desperate() bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.factor >= maxStretch
 }
 
 // stretch lengthens a spacing for a machine that has often been saturated of late.

@@ -16,6 +16,7 @@ import (
 
 	"kindsoak/internal/agent"
 	"kindsoak/internal/agent/load"
+	"kindsoak/internal/base/health"
 	"kindsoak/internal/rig"
 	"kindsoak/internal/route"
 	"kindsoak/results/history"
@@ -61,7 +62,9 @@ func (c *Cell) loadDeadline() time.Duration {
 	if c.Duration > 0 {
 		return c.Faults.Control + c.Duration + fault
 	}
-	return c.Faults.Control + time.Duration(min(float64(c.Faults.Count)*float64(fault), float64(MaxDuration)))
+	faults := c.Faults.Count * max(1, c.Rounds)
+	faults += 2 * health.MostRepeats(faults)
+	return c.Faults.Control + time.Duration(min(float64(faults)*float64(fault), float64(MaxDuration)))
 }
 
 func (c *Cell) startGenerator(ctx context.Context) (*traffic, error) {
@@ -144,6 +147,9 @@ func (t *traffic) record(generator *load.Generator, heard func()) (planned, erro
 		for _, result := range message.Results {
 			t.untraced = append(t.untraced, heldResult{result, time.Now()})
 			c.requests.Add(1)
+			if result.Lag > health.MaxLag {
+				c.suspect.Store(true)
+			}
 			if result.Outcome.Failed() {
 				c.failed.Add(1)
 				t.lastFailure.Store(max(t.lastFailure.Load(), int64(c.clock.At(result.Sent))))

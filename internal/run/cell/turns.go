@@ -8,12 +8,18 @@ import (
 	"time"
 
 	"kindsoak/chaos"
+	"kindsoak/internal/base/health"
 	"kindsoak/internal/rig"
+	"kindsoak/results/history"
 )
 
-// calmPatience is the longest that a fault waits for the machine's CPUs to have room. It is as long as they may
-// be saturated, so that no fault is what pushes a cell past that limit.
-const calmPatience = 10 * time.Second
+const (
+	// calmPatience is the longest that a fault waits for the machine's CPUs to have room. It is as long as they may
+	// be saturated, so that no fault is what pushes a cell past that limit.
+	calmPatience = health.MaxSaturated
+	// mostAimed is how many aimed faults may be under way. Each can hold up one of a controller's five workers.
+	mostAimed = 4
+)
 
 // Turns keeps apart the faults of the cells that share a cluster. Together, they would starve a small machine.
 type Turns struct {
@@ -24,9 +30,10 @@ type Turns struct {
 	// spacing is zero for a cell that has the cluster to itself.
 	spacing time.Duration
 	strain  strain
-	// cordon holds a token while a node is cordoned, and next while a fault waits to be the next.
-	cordon, next chan struct{}
-	notBefore    time.Time
+	phase   phase
+	// cordon is held while a node is cordoned, aimed through each aimed fault, and next by whoever may act next.
+	cordon, aimed, next tokens
+	notBefore           time.Time
 }
 
 // NewTurns returns those of so many cells, each of which must run or be withdrawn.
@@ -34,7 +41,10 @@ func NewTurns(spacing time.Duration, cells int) *Turns {
 	if cells == 1 {
 		spacing = 0
 	}
-	t := &Turns{cells: cells, spacing: spacing, cordon: make(chan struct{}, 1), next: make(chan struct{}, 1)}
+	t := &Turns{
+		cells: cells, spacing: spacing, phase: phase{door: make(tokens, 1)},
+		cordon: make(tokens, 1), aimed: make(tokens, mostAimed), next: make(tokens, 1),
+	}
 	t.settingUp.Add(cells)
 	return t
 }
@@ -50,32 +60,75 @@ func (t *Turns) noteCordon(err error) error {
 	return err
 }
 
+// enter waits until a fault of a timing may be under way.
+func (t *Turns) enter(ctx context.Context, timing history.Timing) (leave func(), err error) {
+	leavePhase, err := t.phase.enter(ctx, timing == history.Worst)
+	if err != nil || timing != history.Worst {
+		return leavePhase, err
+	}
+	release, err := t.aimed.hold(ctx)
+	return func() { release(); leavePhase() }, err
+}
+
 // take waits until so many pods may be replaced. The returned function tells that any cordon has been lifted.
 func (t *Turns) take(ctx context.Context, scope chaos.Scope, pods float64) (uncordoned func(), err error) {
 	uncordoned = func() {}
 	if scope == chaos.NodeScope {
-		if uncordoned, err = hold(ctx, t.cordon); err != nil {
+		if uncordoned, err = t.cordon.hold(ctx); err != nil {
 			return uncordoned, err
 		}
 	}
-	release, err := hold(ctx, t.next)
-	defer release()
-	if err != nil {
-		return uncordoned, err
+	if pods == 0 {
+		return uncordoned, nil
+	}
+	release, err := t.reserve(ctx, pods)
+	release()
+	return uncordoned, err
+}
+
+// reserve is take for one who needs the cluster to itself, until it calls release.
+func (t *Turns) reserve(ctx context.Context, pods float64) (release func(), err error) {
+	if release, err = t.next.hold(ctx); err != nil {
+		return release, err
 	}
 	err = rig.Sleep(ctx, time.Until(t.notBefore))
 	for began := time.Now(); err == nil && t.spacing > 0 && !t.strain.calm() && time.Since(began) < calmPatience; {
 		err = rig.Sleep(ctx, localPoll)
 	}
 	t.notBefore = time.Now().Add(t.strain.stretch(time.Duration(float64(t.spacing) * pods)))
-	return uncordoned, err
+	return release, err
 }
 
-func hold(ctx context.Context, token chan struct{}) (release func(), err error) {
+// tokens are given out in the order of asking.
+type tokens chan struct{}
+
+// hold returns a function that may be called again, and after an error too.
+func (t tokens) hold(ctx context.Context) (release func(), err error) {
 	select {
-	case token <- struct{}{}:
-		return sync.OnceFunc(func() { <-token }), nil
+	case t <- struct{}{}:
+		return sync.OnceFunc(func() { <-t }), nil
 	case <-ctx.Done():
 		return func() {}, ctx.Err()
 	}
+}
+
+// phase keeps aimed and random faults apart. Aiming keeps a route busy, so a moment beside it is not random.
+type phase struct {
+	door   tokens
+	aimed  bool
+	inside atomic.Int64
+}
+
+func (p *phase) enter(ctx context.Context, aimed bool) (leave func(), err error) {
+	release, err := p.door.hold(ctx)
+	defer release()
+	for err == nil && p.aimed != aimed && p.inside.Load() > 0 {
+		err = rig.Sleep(ctx, localPoll)
+	}
+	if err != nil {
+		return func() {}, err
+	}
+	p.aimed = aimed
+	p.inside.Add(1)
+	return func() { p.inside.Add(-1) }, nil
 }

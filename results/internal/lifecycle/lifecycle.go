@@ -22,6 +22,10 @@ type Cell struct {
 	// Outages are when the Service had no ready endpoint.
 	Outages Spans
 
+	// syncs are when a kube-proxy put its rules in place, and drops when a balancer dropped each node.
+	syncs []history.Micros
+	drops map[string][]history.Micros
+
 	byName map[string]*Pod
 	events Sorter[history.Event]
 	// listed has the pods that are ready endpoints, as of the last event applied.
@@ -49,6 +53,7 @@ type Fault struct {
 // New returns an empty Cell. Give it every event and request, roughly in the order of time, and then call Finish.
 func New(route history.Traits, routeLag history.Micros) *Cell {
 	c := &Cell{Route: route, RouteLag: routeLag, byName: map[string]*Pod{}, listed: map[*Pod]bool{}}
+	c.drops = map[string][]history.Micros{}
 	c.events = Sorter[history.Event]{At: func(event *history.Event) history.Micros { return event.At }, Emit: c.apply}
 	c.Outages.set(true, -Never)
 	return c
@@ -101,6 +106,10 @@ func (c *Cell) apply(event history.Event) {
 	switch {
 	case event.Source == history.FromHarness:
 		c.applyToFault(event)
+	case event.Kind == history.RouteSynced:
+		c.syncs = append(c.syncs, event.At)
+	case event.Kind == history.RouteRemoved && event.Pod == "":
+		c.drops[event.Node] = append(c.drops[event.Node], event.At)
 	case event.Source == history.FromProxy && event.Pod != "":
 		c.Reloads = append(c.Reloads, event.At)
 		c.pod(event.Pod).InRouter.set(event.Kind == history.RouteAdded, event.At)
@@ -141,6 +150,10 @@ func (c *Cell) applyToPod(pod *Pod, event history.Event) {
 	case history.PodGone:
 		pod.Gone = event.At
 		pod.Readiness.set(false, event.At)
+	case history.PortOpen:
+		pod.portSeenOpen = true
+	case history.PortClosed:
+		pod.portClosed = event.At
 	case history.EndpointChanged, history.EndpointGone:
 		pod.Listed.set(event.Endpoint != nil && event.Endpoint.Ready, event.At)
 	default:

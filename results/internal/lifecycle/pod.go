@@ -32,6 +32,8 @@ type Pod struct {
 	FirstFailures [3]history.Micros
 
 	containers []history.Container
+	portSeenOpen bool
+	portClosed history.Micros
 }
 
 // Process is one run of a container.
@@ -87,7 +89,7 @@ func (s Spans) End() history.Micros {
 
 func newPod(name string) *Pod {
 	return &Pod{
-		Name: name, Created: Never, Ready: Never, Deleted: Never, Gone: Never,
+		Name: name, Created: Never, Ready: Never, Deleted: Never, Gone: Never, portClosed: Never,
 		FirstRouted: Never, LastRouted: -Never, FirstServed: Never, LastAccepted: -Never,
 		FirstFailures: [3]history.Micros{Never, Never, Never},
 	}

@@ -1,0 +1,102 @@
+package lookout
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Gate is an admission webhook on the node's loopback, where only the API server beside it calls.
+type Gate struct {
+	URL string
+	// Certificate is in PEM, and signs itself.
+	Certificate []byte
+}
+
+// Deletion is a controller's deletion of a pod, which waits until it is admitted by its ID.
+type Deletion struct {
+	ID                        uint64
+	Namespace, Pod, UID, Node string
+}
+
+// gate delays deletions, and never refuses one.
+type gate struct {
+	tell func(Sighting)
+
+	mu     sync.Mutex
+	lastID uint64
+	held   map[uint64]chan struct{}
+}
+
+func (g *gate) open(ctx context.Context) error {
+	certificate, encoded, err := selfSigned()
+	if err != nil {
+		return err
+	}
+	listener, err := tls.Listen("tcp4", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{certificate}})
+	if err != nil {
+		return err
+	}
+	server := &http.Server{Handler: g, ReadHeaderTimeout: time.Minute}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	go func() { _ = server.Serve(listener) }()
+	g.tell(Sighting{At: time.Now(), Gate: &Gate{URL: "https://" + listener.Addr().String(), Certificate: encoded}})
+	return nil
+}
+
+// review is as much of an AdmissionReview as the gate needs.
+type review struct {
+	Request struct {
+		UID       string
+		UserInfo  struct{ Username string }
+		OldObject struct {
+			Metadata struct{ Namespace, Name, UID, DeletionTimestamp string }
+			Spec     struct{ NodeName string }
+		}
+	}
+}
+
+func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	const (
+		controllers = "system:serviceaccount:kube-system:"
+		allowed     = `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"uid":%q,"allowed":true}}`
+	)
+	var asked review
+	if err := json.NewDecoder(r.Body).Decode(&asked); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	pod, node := asked.Request.OldObject.Metadata, asked.Request.OldObject.Spec.NodeName
+	if strings.HasPrefix(asked.Request.UserInfo.Username, controllers) && pod.DeletionTimestamp == "" && node != "" {
+		g.hold(r.Context(), Deletion{Namespace: pod.Namespace, Pod: pod.Name, UID: pod.UID, Node: node})
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = fmt.Fprintf(w, allowed, asked.Request.UID)
+}
+
+func (g *gate) hold(ctx context.Context, deletion Deletion) {
+	admitted := make(chan struct{})
+	g.mu.Lock()
+	g.lastID++
+	deletion.ID, g.held[g.lastID] = g.lastID, admitted
+	g.mu.Unlock()
+	g.tell(Sighting{At: time.Now(), Deletion: &deletion})
+	select {
+	case <-admitted:
+	case <-ctx.Done():
+	}
+}
+
+func (g *gate) admit(id uint64) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if admitted, ok := g.held[id]; ok {
+		close(admitted)
+		delete(g.held, id)
+	}
+}

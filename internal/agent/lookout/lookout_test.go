@@ -1,0 +1,101 @@
+package lookout
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAPortIsSeenToCloseWithoutBeingConnectedTo(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("nodes run Linux")
+	}
+	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	must(t, err)
+	const gone = 1 << 30
+	port := Port{Key: "pod", PIDs: []int{gone, os.Getpid()}, Number: netip.MustParseAddrPort(listener.Addr().String()).Port()}
+	seen := make(chan Sighting, 1)
+	port.watch(t.Context(), func(s Sighting) { seen <- s })
+	if len(seen) == 0 || (<-seen).Open != "pod" {
+		t.Fatal("the port was not seen to be open")
+	}
+	port.UntilClosed = true
+	go port.watch(t.Context(), func(s Sighting) { seen <- s })
+	must(t, listener.SetDeadline(time.Now().Add(4*portPoll)))
+	if _, err := listener.Accept(); err == nil || len(seen) > 0 {
+		t.Fatalf("accepting: %v; %d sightings while it was open", err, len(seen))
+	}
+	must(t, listener.Close())
+	if got := <-seen; got.Closed != "pod" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestBothFormsOfKubeProxysHealthAreRead(t *testing.T) {
+	want := time.Date(2026, 1, 2, 3, 4, 5, 678_000_000, time.UTC)
+	for _, body := range []string{
+		`{"lastUpdated":"2026-01-02T03:04:05.678Z","status":{"IPv6":{"lastUpdated":"2026-01-01T00:00:00Z"}}}`,
+		`{"lastUpdated": "2026-01-02 03:04:05.678 +0000 UTC m=+12.345","currentTime": "2026-01-02 03:04:06 +0000 UTC"}`,
+	} {
+		if got, err := parseHealth([]byte(body)); err != nil || !got.Equal(want) {
+			t.Errorf("%s: got %v, %v", body, got, err)
+		}
+	}
+}
+
+func TestTheGateHoldsOnlyAControllersFirstDeletionAndRefusesNone(t *testing.T) {
+	seen := make(chan Sighting, 1)
+	g := &gate{tell: func(s Sighting) { seen <- s }, held: map[uint64]chan struct{}{}}
+	must(t, g.open(t.Context()))
+	opened, roots := (<-seen).Gate, x509.NewCertPool()
+	roots.AppendCertsFromPEM(opened.Certificate)
+	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
+	answers := make(chan string, 1)
+	ask := func(user, deleted string) {
+		const form = `{"request":{"uid":"7","userInfo":{"username":%q},
+			"oldObject":{"metadata":{"name":"a","deletionTimestamp":%s},"spec":{"nodeName":"n"}}}}`
+		response, err := client.Post(opened.URL, "application/json", strings.NewReader(fmt.Sprintf(form, user, deleted)))
+		if err != nil {
+			answers <- err.Error()
+			return
+		}
+		defer func() { _ = response.Body.Close() }()
+		body, _ := io.ReadAll(response.Body)
+		answers <- string(body)
+	}
+	mustBeAllowed := func() {
+		t.Helper()
+		if answer := <-answers; !strings.Contains(answer, `"uid":"7","allowed":true`) || len(seen) > 0 {
+			t.Fatalf("got %s", answer)
+		}
+	}
+	const controller = "system:serviceaccount:kube-system:replicaset-controller"
+	ask("kubernetes-admin", "null")
+	mustBeAllowed()
+	ask(controller, `"2026-01-02T03:04:05Z"`)
+	mustBeAllowed()
+
+	go ask(controller, "null")
+	held := (<-seen).Deletion
+	if held.Pod != "a" || held.Node != "n" || len(answers) > 0 {
+		t.Fatalf("got %+v", held)
+	}
+	g.admit(held.ID)
+	mustBeAllowed()
+}

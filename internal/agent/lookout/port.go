@@ -1,0 +1,95 @@
+package lookout
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+)
+
+const portPoll = 25 * time.Millisecond
+
+// Port asks whether a pod listens on a TCP port. The kernel's table of sockets tells, so the server is never
+// touched: a connection would keep alive one that waits for quiet before it stops.
+type Port struct {
+	Key string
+	// PIDs are processes of the pod. One that is still there leads to its network.
+	PIDs   []int
+	Number uint16
+	// UntilClosed asks for the moment at which it no longer does. Otherwise only a yes is told.
+	UntilClosed bool
+}
+
+func (p Port) watch(ctx context.Context, tell func(Sighting)) {
+	tables := p.openTables()
+	defer func() {
+		for _, table := range tables {
+			_ = table.Close()
+		}
+	}()
+	if !p.UntilClosed {
+		if p.listensIn(tables) {
+			tell(Sighting{At: time.Now(), Open: p.Key})
+		}
+		return
+	}
+	lastOpen := time.Now()
+	for p.listensIn(tables) {
+		lastOpen = time.Now()
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(portPoll):
+		}
+	}
+	tell(Sighting{At: lastOpen.Add(time.Since(lastOpen) / 2), Closed: p.Key})
+}
+
+// openTables returns files that stay good after the process that led to them has exited.
+func (p Port) openTables() []*os.File {
+	var tables []*os.File
+	for _, pid := range p.PIDs {
+		for _, name := range []string{"tcp", "tcp6"} {
+			if table, err := os.Open(fmt.Sprintf("/proc/%d/net/%s", pid, name)); err == nil {
+				tables = append(tables, table)
+			}
+		}
+		if len(tables) > 0 {
+			break
+		}
+	}
+	return tables
+}
+
+// listensIn moves the table that has the port to the front, as going through one that lacks it takes longer.
+func (p Port) listensIn(tables []*os.File) bool {
+	for i, table := range tables {
+		if _, err := table.Seek(0, io.SeekStart); err == nil && listens(table, p.Number) {
+			tables[0], tables[i] = tables[i], tables[0]
+			return true
+		}
+	}
+	return false
+}
+
+// listens reads lines such as "0: 00000000:1F90 00000000:0000 0A ...". Listening sockets come first, and it reads
+// little more: to list the others, the kernel goes through the whole machine's connections.
+func listens(table io.Reader, port uint16) bool {
+	const listening, lineLength = "0A", 256
+	lines := bufio.NewScanner(table)
+	lines.Buffer(make([]byte, lineLength), 4*lineLength)
+	lines.Scan() // The heading.
+	for lines.Scan() {
+		fields := strings.Fields(lines.Text())
+		if len(fields) < 4 || fields[3] != listening {
+			return false
+		}
+		if strings.HasSuffix(fields[1], fmt.Sprintf(":%04X", port)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,47 @@
+package observe
+
+import (
+	"strings"
+
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/utils/ptr"
+
+	"kindsoak/internal/agent/lookout"
+	"kindsoak/results/history"
+)
+
+// portOf returns the number of the pods' port that load goes to, or 0.
+func (c *Cell) portOf(slice *discoveryv1.EndpointSlice) uint16 {
+	for _, port := range slice.Ports {
+		if port.Port != nil && ptr.Deref(port.Name, "") == c.subject.Port {
+			return uint16(*port.Port)
+		}
+	}
+	return 0
+}
+
+// lookAtPort asks the pod's node whether it listens, or until when. Only a port that was seen open can be seen to close.
+func (c *Cell) lookAtPort(name string, untilClosed bool) {
+	pod := c.pods[name]
+	if pod == nil || pod.port == 0 || c.observer.posts[pod.node] == nil {
+		return
+	}
+	port := &lookout.Port{Key: c.subject.Namespace + "/" + name, Number: pod.port, UntilClosed: untilClosed}
+	for _, container := range c.observer.containers {
+		if container.cell == c && container.pod == name && container.running() {
+			port.PIDs = append(port.PIDs, container.pid)
+		}
+	}
+	c.observer.posts[pod.node].order(lookout.Order{Port: port})
+}
+
+func (o *Observer) onPort(s lookout.Sighting) {
+	key, kind := s.Open, history.PortOpen
+	if key == "" {
+		key, kind = s.Closed, history.PortClosed
+	}
+	namespace, pod, _ := strings.Cut(key, "/")
+	if cell := o.cells[namespace]; cell != nil {
+		cell.Record(s.At, history.Event{Kind: kind, Source: history.FromKernel, Pod: pod})
+	}
+}

@@ -1,0 +1,39 @@
+package observe
+
+import (
+	"time"
+
+	"kindsoak/internal/agent/lookout"
+	"kindsoak/internal/rig"
+	"kindsoak/results/history"
+)
+
+// A sync's own time is exact at either pace. The quick one is for those who must hear of it at once, and costs CPU.
+const (
+	usualPace = 200 * time.Millisecond
+	quickPace = 10 * time.Millisecond
+)
+
+// FollowSyncs is as in rig.Watch.
+func (c *Cell) FollowSyncs(node string) rig.Syncs {
+	c.observer.mu.Lock()
+	defer c.observer.mu.Unlock()
+	p := c.observer.posts[node]
+	p.syncsFor = append(p.syncsFor, c)
+	p.order(lookout.Order{Syncs: usualPace})
+	return p
+}
+
+func (p *post) Last() (time.Time, <-chan struct{}) { return p.syncs.Last() }
+
+func (p *post) Hurry() (relax func()) {
+	p.order(lookout.Order{Syncs: quickPace})
+	return func() { p.order(lookout.Order{Syncs: usualPace}) }
+}
+
+func (p *post) onSync(clock rig.Clock, at time.Time) {
+	p.syncs.Beat(clock.LocalAt(at))
+	for _, cell := range p.syncsFor {
+		cell.Record(at, history.Event{Kind: history.RouteSynced, Source: history.FromProxy, Node: p.node})
+	}
+}

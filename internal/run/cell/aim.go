@@ -1,0 +1,107 @@
+package cell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"kindsoak/chaos"
+	"kindsoak/internal/rig"
+	"kindsoak/results/history"
+)
+
+const (
+	// together is how soon after a stop another one counts as part of it, as when a node's pods are all evicted.
+	together = 250 * time.Millisecond
+	// exitPatience is for how long after the route's lag a stop keeps its turn. A longer hook is only waiting.
+	exitPatience = 3 * time.Second
+	// aimPatience is in the route's lags. A stop that could not be aimed goes ahead, and the history shows that.
+	aimPatience = 6
+)
+
+// aim holds each stop of a cell's pods until it has the cluster to itself, and the route is at its worst.
+type aim struct {
+	// aiming is set during an aimed fault, and holding while a stop waits.
+	aiming, holding atomic.Bool
+
+	mu       sync.Mutex
+	released time.Time
+}
+
+func (c *Cell) aims() bool { return c.Faults.Timing == history.Worst || c.Faults.Timing == chaos.Both }
+
+// holdControllers extends aiming to the pods that a controller deletes.
+func (c *Cell) holdControllers(opening, running context.Context, abort func(error)) error {
+	for kind, weight := range c.Faults.Mix {
+		if weight > 0 && c.aims() && chaos.TraitsOf(kind).ByController {
+			return c.watch.HoldDeletions(opening, func(node string) {
+				if err := c.beforeStop(running, node); err != nil {
+					abort(err)
+				}
+			})
+		}
+	}
+	return nil
+}
+
+// beforeStop returns at the moment at which a pod on the node is to be stopped.
+func (c *Cell) beforeStop(ctx context.Context, node string) error {
+	a := &c.aim
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !a.aiming.Load() || time.Since(a.released) < together {
+		return nil
+	}
+	a.holding.Store(true)
+	defer a.holding.Store(false)
+	began := time.Now()
+	release, err := c.Turns.reserve(ctx, 1)
+	if err == nil {
+		err = c.awaitWorstMoment(ctx, node)
+	}
+	if err != nil {
+		release()
+		return err
+	}
+	a.released = time.Now()
+	go func() {
+		defer release()
+		c.awaitStop(context.WithoutCancel(ctx))
+	}()
+	c.note(history.Event{Kind: history.Held, Node: node, Waited: history.MicrosOf(time.Since(began))})
+	return nil
+}
+
+func (c *Cell) awaitWorstMoment(ctx context.Context, node string) error {
+	bounded, cancel := context.WithTimeout(ctx, time.Second+aimPatience*c.routeLag())
+	defer cancel()
+	err := c.traffic.path.Aim(bounded, node)
+	if err != nil && !errors.Is(bounded.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("aiming: %w", err)
+	}
+	return ctx.Err()
+}
+
+// awaitStop waits out the two moments that make a margin: the route lets go, and the pod stops serving.
+func (c *Cell) awaitStop(ctx context.Context) {
+	_ = rig.Sleep(ctx, c.routeLag()+routeSlack.Duration())
+	_ = c.awaitExits(ctx, exitPatience)
+}
+
+// within is context.WithTimeout, on a clock that stands still while the harness itself holds a stop.
+func (c *Cell) within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	const tick = 100 * time.Millisecond
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		for last := time.Now(); limit > 0 && rig.Sleep(ctx, min(tick, limit)) == nil; last = time.Now() {
+			if !c.aim.holding.Load() {
+				limit -= time.Since(last)
+			}
+		}
+		cancel(context.DeadlineExceeded)
+	}()
+	return ctx, func() { cancel(nil) }
+}

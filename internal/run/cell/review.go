@@ -1,0 +1,50 @@
+package cell
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"kindsoak/internal/rig"
+	"kindsoak/results"
+)
+
+// Referee judges a cell from its history while that is still being written.
+type Referee interface {
+	// SoFar is results.ReadSoFar.
+	SoFar() (results.Cell, error)
+	// Settled reports whether a further round could not change the verdict.
+	Settled(judged results.Cell) bool
+}
+
+// hopelessError tells why a cell will be invalid whatever follows.
+type hopelessError struct{ reasons []string }
+
+func (e hopelessError) Error() string { return "it was stopped early: " + strings.Join(e.reasons, "; ") }
+
+func (c *Cell) review() (results.Cell, error) {
+	if err := c.History.Flush(); err != nil {
+		return results.Cell{}, err
+	}
+	judged, err := c.Referee.SoFar()
+	if err == nil && judged.Verdict == results.Invalid {
+		return judged, hopelessError{judged.Reasons}
+	}
+	return judged, err
+}
+
+// watchHealth returns once the cell is hopeless. Reading a history takes CPU, so it does that only on
+// suspicion, and less often as the history grows.
+func (c *Cell) watchHealth(ctx context.Context) error {
+	const poll, rest = time.Second, 3 * time.Second
+	for began := time.Now(); rig.Sleep(ctx, poll) == nil; {
+		if !c.suspect.Swap(false) && !c.Turns.strain.desperate() {
+			continue
+		}
+		if _, err := c.review(); err != nil {
+			return err
+		}
+		_ = rig.Sleep(ctx, max(rest, time.Since(began)/10))
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,93 @@
+package results
+
+import (
+	"slices"
+
+	"kindsoak/results/history"
+	"kindsoak/results/internal/diagnose"
+	"kindsoak/results/internal/lifecycle"
+)
+
+// sums is what the second reading of a history gathers, now that the lives of its pods are known.
+type sums struct {
+	cell      *Cell
+	life      *lifecycle.Cell
+	diagnosis *diagnose.Diagnosis
+	tallies   map[history.Mode]*tally
+	course    *drift
+	margins   margins
+
+	// control counts the requests that belong to no fault, and early those of them that ended before the first began.
+	control, early Counts
+	// calmLag leaves out the faults that were done again, and setAside counts the requests that failed in those.
+	calmLag  lifecycle.Histogram
+	setAside int64
+}
+
+func newSums(r *record, cell *Cell) *sums {
+	s := &sums{
+		cell: cell, life: r.life, diagnosis: diagnose.New(r.life), tallies: map[history.Mode]*tally{},
+		course:  &drift{record: r},
+		margins: margins{life: r.life, failing: map[*lifecycle.Pod]history.Micros{}},
+	}
+	for _, mode := range r.header.Streams {
+		s.tallies[mode] = newTally(cell.Conditions.Rate, r.life)
+	}
+	return s
+}
+
+func (s *sums) disturbed(fault int) bool { return fault > 0 && s.cell.PerFault[fault-1].Disturbed }
+
+func (s *sums) add(request history.Request) {
+	s.cell.add(request)
+	s.tallies[request.Mode].add(request)
+	s.course.add(request)
+	failed, fault := request.Outcome.Failed(), s.life.FaultAt(request.Done())
+	if failed && s.life.StruckAt(request.Done()) > 0 {
+		s.cell.PerFault[fault-1].Failed[request.Mode]++
+	}
+	if s.disturbed(fault) {
+		if failed {
+			s.setAside++
+		}
+		return
+	}
+	s.calmLag.Add(request.Lag)
+	cause := s.diagnosis.Explain(request)
+	if fault == 0 {
+		s.early.add(request)
+	}
+	// A request that hangs into the first fault belongs to it only if it has a cause there.
+	if fault == 0 || cause == nil && s.life.FaultAt(request.Sent) == 0 {
+		s.control.add(request)
+	}
+	if cause != nil {
+		s.margins.addExplained(request)
+	} else if failed {
+		s.cell.Unattributed++
+	}
+}
+
+func (s *sums) finish() {
+	cell := s.cell
+	for mode, t := range s.tallies {
+		traffic := t.traffic()
+		traffic.LostPerFault = lostPerFault(cell.Undisturbed(), mode, cell.Conditions.Rate)
+		cell.Modes[mode] = traffic
+	}
+	inDisturbed := func(o *diagnose.Occurrence) bool { return s.disturbed(o.Fault) }
+	occurrences := slices.DeleteFunc(s.diagnosis.Occurrences(), inDisturbed)
+	cell.Findings, cell.Routing, cell.Drift = findingsOf(occurrences), routingOf(s.life, occurrences), s.course.periods()
+	s.margins.fill(cell.PerFault)
+}
+
+func lostPerFault(faults []Fault, mode history.Mode, rate int) Seconds {
+	var failed int64
+	for _, fault := range faults {
+		failed += fault.Failed[mode]
+	}
+	if failed == 0 || rate <= 0 {
+		return 0
+	}
+	return Seconds(failed) / Seconds(rate*len(faults))
+}
