@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kindsoak/internal/report"
+	"kindsoak/internal/verdict"
 	"kindsoak/results"
 	"kindsoak/results/baseline"
 	"kindsoak/results/compare"
@@ -98,12 +99,11 @@ func (g *gate) read() (err error) {
 	return err
 }
 
-func (g *gate) judge(run results.Report) report.Subject {
-	subject := report.Subject{Run: &run, Lenient: g.lenient}
-	if g.path != "" {
-		subject.Comparison = new(compare.Sets(ofSuite(g.sets, run.Suite), baseline.Of(run)))
+func (g *gate) judge(run results.Report) verdict.Judgement {
+	if g.path == "" {
+		return verdict.OfRun(run)
 	}
-	return subject
+	return verdict.Of(&run, new(compare.Sets(ofSuite(g.sets, run.Suite), baseline.Of(run))), g.lenient)
 }
 
 // ofSuite returns the suite's Set; or the only one, whatever its name; or an empty one.

@@ -10,6 +10,7 @@ import (
 
 	"kindsoak/internal/base/kubeversion"
 	"kindsoak/internal/report"
+	"kindsoak/internal/verdict"
 	"kindsoak/results"
 	"kindsoak/results/baseline"
 	"kindsoak/results/compare"
@@ -31,18 +32,19 @@ func compareCommand() *cobra.Command {
 			if len(versions) != 2 && (len(versions) > 0 || len(paths) == 1) {
 				return errors.New("give two runs or baselines, or one with --versions A,B")
 			}
-			subject, err := compareSides(paths[0], paths[len(paths)-1], versions, suite)
+			comparison, run, err := compareSides(paths[0], paths[len(paths)-1], versions, suite)
 			if err != nil {
 				return err
 			}
-			code := exitFor(report.Subject{Comparison: subject.Comparison}.Verdict())
-			if format != formatFlag(report.HTML) {
-				subject.Run = nil // Only a page has room for the new side's own detail.
+			judgement := verdict.Of(nil, comparison, false)
+			shown := judgement
+			if format == formatFlag(report.HTML) { // Only a page has room for the new side's own detail.
+				shown = verdict.Of(run, comparison, false)
 			}
-			if err := report.Write(cmd.OutOrStdout(), report.Format(format), subject); err != nil {
+			if err := report.Write(cmd.OutOrStdout(), report.Format(format), shown); err != nil {
 				return cannotTell(err)
 			}
-			return code
+			return exitFor(judgement.Verdict)
 		},
 	}
 	cmd.Flags().StringSliceVar(&versions, "versions", nil, "compare the old side's version A with the new side's B (`A,B`)")
@@ -64,14 +66,14 @@ func readSide(path string) ([]baseline.Set, *results.Report, error) {
 	return sets, nil, err
 }
 
-func compareSides(oldPath, newPath string, versions []string, suite string) (report.Subject, error) {
+func compareSides(oldPath, newPath string, versions []string, suite string) (*compare.Comparison, *results.Report, error) {
 	news, run, err := readSide(newPath)
 	olds := news
 	if err == nil && oldPath != newPath {
 		olds, _, err = readSide(oldPath)
 	}
 	if err != nil {
-		return report.Subject{}, err
+		return nil, nil, err
 	}
 	for _, side := range [][]baseline.Set{news, olds} {
 		if suite == "" && len(side) == 1 {
@@ -80,20 +82,20 @@ func compareSides(oldPath, newPath string, versions []string, suite string) (rep
 	}
 	old, recent := ofSuite(olds, suite), ofSuite(news, suite)
 	if recent.Suite == "" {
-		return report.Subject{}, fmt.Errorf("%s holds several suites: name one of them with --suite", newPath)
+		return nil, nil, fmt.Errorf("%s holds several suites: name one of them with --suite", newPath)
 	}
 	if a, b := versionsOf(old), versionsOf(recent); len(versions) == 0 && len(a) == 1 && len(b) == 1 {
 		versions = []string{a[0], b[0]}
 	}
 	if len(versions) == 0 {
-		return report.Subject{Run: run, Comparison: new(compare.Sets(old, recent))}, nil
+		return new(compare.Sets(old, recent)), run, nil
 	}
 	from, oldErr := findVersion(old, oldPath, versions[0])
 	to, newErr := findVersion(recent, newPath, versions[1])
 	if err := errors.Join(oldErr, newErr); err != nil {
-		return report.Subject{}, err
+		return nil, nil, err
 	}
-	return report.Subject{Run: run, Comparison: new(compare.Versions(old, from, recent, to))}, nil
+	return new(compare.Versions(old, from, recent, to)), run, nil
 }
 
 func versionsOf(set baseline.Set) []string {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kindsoak/internal/report"
+	"kindsoak/internal/verdict"
 	"kindsoak/results"
 )
 
@@ -86,12 +87,12 @@ func exportCommand() *cobra.Command {
 	return cmd
 }
 
-// present prints the subject, and ends the command with its verdict.
-func present(cmd *cobra.Command, format report.Format, subject report.Subject) error {
-	if err := report.Write(cmd.OutOrStdout(), format, subject); err != nil {
+// present prints the judgement, and ends the command with its verdict.
+func present(cmd *cobra.Command, format report.Format, judgement verdict.Judgement) error {
+	if err := report.Write(cmd.OutOrStdout(), format, judgement); err != nil {
 		return cannotTell(err)
 	}
-	return exitFor(subject.Verdict())
+	return exitFor(judgement.Verdict)
 }
 
 func printTimeline(cmd *cobra.Command, format report.Format, judged results.Report, name string, fault int) error {

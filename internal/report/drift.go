@@ -6,32 +6,14 @@ import (
 	"strconv"
 
 	"kindsoak/results"
-	"kindsoak/results/baseline"
 	"kindsoak/results/compare"
 	"kindsoak/results/history"
 )
 
 const driftTitle = "Drift, by quarter of each cell's time"
 
-// driftOf compares the last period of each long and sound cell with its first. It returns nil if there is no such cell.
-func driftOf(cells []results.Cell) *compare.Comparison {
-	var first, last results.Report
-	for _, cell := range cells {
-		if len(cell.Drift) > 0 && cell.Verdict != results.Invalid {
-			early, late := cell.Drift[0], cell.Drift[len(cell.Drift)-1]
-			if early.Faults > 0 && late.Faults > 0 {
-				first.Cells, last.Cells = append(first.Cells, cell.During(early)), append(last.Cells, cell.During(late))
-			}
-		}
-	}
-	if len(first.Cells) == 0 {
-		return nil
-	}
-	return new(compare.Sets(baseline.Of(first), baseline.Of(last)))
-}
-
 // driftPart has no table if no cell is long enough.
-func driftPart(cells []results.Cell) part {
+func driftPart(cells []results.Cell, drift *compare.Comparison) part {
 	if !slices.ContainsFunc(cells, func(cell results.Cell) bool { return len(cell.Drift) > 0 }) {
 		return part{}
 	}
@@ -49,7 +31,7 @@ func driftPart(cells []results.Cell) part {
 			name = ""
 		}
 	}
-	if drift := driftOf(cells); drift != nil {
+	if drift != nil {
 		p.notes = driftNotes(drift)
 	}
 	return p

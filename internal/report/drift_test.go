@@ -5,13 +5,14 @@ import (
 	"strings"
 	"testing"
 
+	"kindsoak/internal/verdict"
 	"kindsoak/results"
 	"kindsoak/results/history"
 )
 
 func TestLossThatGrowsInASoakIsShownInEachFormat(t *testing.T) {
 	run := recorded(t)
-	if text := render(t, Text, Subject{Run: run}); strings.Contains(text, "Drift") {
+	if text := render(t, Text, verdict.OfRun(*run)); strings.Contains(text, "Drift") {
 		t.Errorf("a short run has drift:\n%s", text)
 	}
 	faults := func(failed int64) []results.Fault {
@@ -22,7 +23,7 @@ func TestLossThatGrowsInASoakIsShownInEachFormat(t *testing.T) {
 	cell.PerFault = slices.Concat(faults(0), faults(25))
 	cell.Drift = []results.Period{{To: 600, FirstFault: 1, Faults: 20, Modes: counts}, {From: 600, To: 1200, FirstFault: 21, Faults: 20, Modes: counts}}
 	for format, want := range map[Format]string{Text: "from 0.00 s to 0.50 s", Markdown: "10-20", HTML: "against the first: 1 regressed", JSON: `"verdict": "regressed"`} {
-		if text := render(t, format, Subject{Run: run}); !strings.Contains(text, want) {
+		if text := render(t, format, verdict.OfRun(*run)); !strings.Contains(text, want) {
 			t.Errorf("%s lacks %q", format, want)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"kindsoak/internal/verdict"
 	"kindsoak/results"
 	"kindsoak/results/compare"
 	"kindsoak/results/history"
@@ -42,28 +43,28 @@ type pageCell struct {
 	Pictures          []faultPicture
 }
 
-func writeHTML(w io.Writer, s Subject) error {
-	p := page{Verdict: string(s.Verdict()), Headline: verdictLine(s)}
-	if s.Comparison != nil {
-		p.Comparison, p.Notes = comparisonTable(s.Comparison.Cells, s.Run == nil), comparisonNotes(s.Comparison)
+func writeHTML(w io.Writer, j verdict.Judgement) error {
+	p := page{Verdict: string(j.Verdict), Headline: verdictLine(j)}
+	if j.Comparison != nil {
+		p.Comparison, p.Notes = comparisonTable(j.Comparison.Cells, j.Run == nil), comparisonNotes(j.Comparison)
 	} else {
-		p.Notes = s.Run.Problems
+		p.Notes = j.Run.Problems
 	}
-	if s.Run != nil {
-		p.Matrix, p.Replay = matrixOf(s.Run.Cells), replayCommand(s.Run)
-		drift := driftPart(s.Run.Cells)
+	if j.Run != nil {
+		p.Matrix, p.Replay = matrixOf(j.Run.Cells, j.VersionChanges), replayCommand(j.Run)
+		drift := driftPart(j.Run.Cells, j.Drift)
 		p.Drift = drift.table
 		for _, n := range drift.notes {
 			p.DriftNotes = append(p.DriftNotes, n.text)
 		}
-		for _, cell := range s.Run.Cells {
-			drawn, err := drawCell(cell, len(s.Run.Cells))
+		for _, cell := range j.Run.Cells {
+			drawn, err := drawCell(cell, len(j.Run.Cells))
 			if err != nil {
 				return err
 			}
-			if s.Comparison != nil {
-				if i := slices.IndexFunc(s.Comparison.Cells, func(c compare.Cell) bool { return c.CellID == cell.CellID }); i >= 0 {
-					drawn.Comparison = comparisonTable(s.Comparison.Cells[i:i+1], true)
+			if j.Comparison != nil {
+				if i := slices.IndexFunc(j.Comparison.Cells, func(c compare.Cell) bool { return c.CellID == cell.CellID }); i >= 0 {
+					drawn.Comparison = comparisonTable(j.Comparison.Cells[i:i+1], true)
 				}
 			}
 			p.Cells = append(p.Cells, drawn)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"kindsoak/internal/verdict"
 	"kindsoak/results"
 	"kindsoak/results/compare"
 	"kindsoak/results/history"
@@ -62,13 +63,13 @@ func (s *junitSuite) add(id history.CellID, verdict results.Verdict, message, ou
 	s.Cases = append(s.Cases, c)
 }
 
-func writeJUnit(w io.Writer, s Subject) error {
+func writeJUnit(w io.Writer, j verdict.Judgement) error {
 	var suites []*junitSuite
-	if s.Run != nil {
-		suites = append(suites, runSuite(s.Run))
+	if j.Run != nil {
+		suites = append(suites, runSuite(j.Run))
 	}
-	if s.Comparison != nil {
-		suites = append(suites, comparisonSuite(s.Comparison, s.Lenient))
+	if j.Comparison != nil {
+		suites = append(suites, comparisonSuite(j))
 	}
 	return writeSuites(w, suites...)
 }
@@ -97,16 +98,14 @@ func runSuite(run *results.Report) *junitSuite {
 	return suite
 }
 
-func comparisonSuite(c *compare.Comparison, lenient bool) *junitSuite {
+func comparisonSuite(j verdict.Judgement) *junitSuite {
 	suite := &junitSuite{Name: "kindsoak.comparison"}
-	untold := map[bool]results.Verdict{false: results.Invalid, true: results.Skipped}[lenient]
-	verdicts := map[compare.Verdict]results.Verdict{compare.Same: results.Pass, compare.Improved: results.Pass, compare.Regressed: results.Fail, compare.Inconclusive: untold}
-	for _, cell := range c.Cells {
+	for _, cell := range j.Comparison.Cells {
 		message := cmp.Or(cell.NotCompared, strings.Join(whatChanged(cell), ", "), verdictWords(cell.Verdict, cell.FaultsNeeded))
-		suite.add(cell.CellID, verdicts[cell.Verdict], message, comparisonTable([]compare.Cell{cell}, true).text())
+		suite.add(cell.CellID, j.Outcomes[cell.Verdict], message, comparisonTable([]compare.Cell{cell}, true).text())
 	}
-	for _, problem := range c.Problems {
-		suite.add(history.CellID{}, untold, problem, "")
+	for _, problem := range j.Comparison.Problems {
+		suite.add(history.CellID{}, j.Untold, problem, "")
 	}
 	return suite
 }

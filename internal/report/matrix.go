@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"kindsoak/results"
-	"kindsoak/results/baseline"
 	"kindsoak/results/compare"
 	"kindsoak/results/history"
 )
@@ -42,22 +41,19 @@ func (e matrixEntry) Lost() string {
 	return fmt.Sprintf("%.2f", e.Cell.Modes[history.NewConnections].LostPerFault)
 }
 
-// matrixOf marks a cell whose comparison with the version before it says regressed or improved.
-func matrixOf(cells []results.Cell) matrix {
+// matrixOf marks the cells that changed since the version before theirs.
+func matrixOf(cells []results.Cell, changes []compare.Cell) matrix {
 	var m matrix
 	for _, cell := range cells {
 		if !slices.Contains(m.Versions, cell.Kubernetes) {
 			m.Versions = append(m.Versions, cell.Kubernetes)
 		}
 	}
-	changed, set := map[history.CellID]bool{}, baseline.Of(results.Report{Cells: cells})
-	for i := 1; i < len(m.Versions); i++ {
-		for _, cell := range compare.Versions(set, m.Versions[i-1], set, m.Versions[i]).Cells {
-			if cell.Verdict == compare.Regressed || cell.Verdict == compare.Improved {
-				changed[cell.CellID] = true
-				m.Changes = append(m.Changes, fmt.Sprintf("%s %s: %s", comparedName(cell), cell.Verdict, strings.Join(whatChanged(cell), ", ")))
-			}
-		}
+	changed := map[history.CellID]bool{}
+	for _, cell := range changes {
+		changed[cell.CellID] = true
+		what := strings.Join(whatChanged(cell), ", ")
+		m.Changes = append(m.Changes, fmt.Sprintf("%s %s: %s", comparedName(cell), cell.Verdict, what))
 	}
 	for i, cell := range cells {
 		name := cell.Workload

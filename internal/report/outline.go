@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"kindsoak/internal/verdict"
 	"kindsoak/results"
 	"kindsoak/results/compare"
 )
@@ -29,32 +30,32 @@ type note struct {
 	details []string
 }
 
-func outline(s Subject) document {
-	d := document{verdict: verdictLine(s)}
-	if s.Run != nil {
-		d.parts = append(d.parts, part{table: cellTable(s.Run.Cells)})
+func outline(j verdict.Judgement) document {
+	d := document{verdict: verdictLine(j)}
+	if j.Run != nil {
+		d.parts = append(d.parts, part{table: cellTable(j.Run.Cells)})
 		said := map[string]bool{}
-		for _, cell := range s.Run.Cells {
+		for _, cell := range j.Run.Cells {
 			if notes := cellNotes(cell, said); len(notes) > 0 {
 				d.parts = append(d.parts, part{title: cell.String(), notes: notes})
 			}
 		}
-		if m := matrixOf(s.Run.Cells); len(m.Versions) > 1 {
+		if m := matrixOf(j.Run.Cells, j.VersionChanges); len(m.Versions) > 1 {
 			d.parts = append(d.parts, part{title: "Seconds of traffic lost a fault, by version (* marks a change of behaviour)", table: m.table(), notes: notesOf(m.Changes)})
 		}
-		if drift := driftPart(s.Run.Cells); drift.table != nil {
+		if drift := driftPart(j.Run.Cells, j.Drift); drift.table != nil {
 			d.parts = append(d.parts, drift)
 		}
-		if len(s.Run.Problems) > 0 && s.Comparison == nil {
-			d.parts = append(d.parts, part{title: "Problems", notes: notesOf(s.Run.Problems)})
+		if len(j.Run.Problems) > 0 && j.Comparison == nil {
+			d.parts = append(d.parts, part{title: "Problems", notes: notesOf(j.Run.Problems)})
 		}
-		if s.Verdict() != results.Pass {
-			d.replay = replayCommand(s.Run)
+		if j.Verdict != results.Pass {
+			d.replay = replayCommand(j.Run)
 		}
 	}
-	if s.Comparison != nil {
+	if j.Comparison != nil {
 		// Beside a run, only what is not the same needs its figures.
-		d.parts = append(d.parts, part{title: "Comparison", table: comparisonTable(s.Comparison.Cells, s.Run == nil), notes: notesOf(comparisonNotes(s.Comparison))})
+		d.parts = append(d.parts, part{title: "Comparison", table: comparisonTable(j.Comparison.Cells, j.Run == nil), notes: notesOf(comparisonNotes(j.Comparison))})
 	}
 	return d
 }
@@ -121,30 +122,30 @@ func evidenceLine(evidence results.Evidence) string {
 	return where + ": " + evidence.Text
 }
 
-func verdictLine(s Subject) string {
+func verdictLine(j verdict.Judgement) string {
 	var compared string
-	if s.Comparison != nil {
+	if j.Comparison != nil {
 		var verdicts []compare.Verdict
-		for _, cell := range s.Comparison.Cells {
+		for _, cell := range j.Comparison.Cells {
 			verdicts = append(verdicts, cell.Verdict)
 		}
-		if compared = tally(verdicts); s.Run == nil {
-			return fmt.Sprintf("%s: %s", strings.ToUpper(string(s.Comparison.Verdict)), compared)
+		if compared = tally(verdicts); j.Run == nil {
+			return fmt.Sprintf("%s: %s", strings.ToUpper(string(j.Comparison.Verdict)), compared)
 		}
 		compared = "; against the baseline: " + compared
-		if s.Lenient && s.Comparison.Verdict == compare.Inconclusive {
+		if j.Excused {
 			compared += " (warning: a regression is not ruled out)"
 		}
 	}
 	var verdicts []results.Verdict
-	for _, cell := range s.Run.Cells {
+	for _, cell := range j.Run.Cells {
 		verdicts = append(verdicts, cell.Verdict)
 	}
 	counts := tally(verdicts)
 	if !slices.ContainsFunc(verdicts, func(v results.Verdict) bool { return v != results.Skipped }) {
 		counts += "; nothing was measured"
 	}
-	return fmt.Sprintf("%s: suite %s, seed %d (%s)%s", strings.ToUpper(string(s.Verdict())), s.Run.Suite, s.Run.Seed, counts, compared)
+	return fmt.Sprintf("%s: suite %s, seed %d (%s)%s", strings.ToUpper(string(j.Verdict)), j.Run.Suite, j.Run.Seed, counts, compared)
 }
 
 // tally returns the form "1 fail, 2 pass".

@@ -13,6 +13,7 @@ import (
 
 	"kindsoak/internal/app/lint"
 	"kindsoak/internal/search/tune"
+	"kindsoak/internal/verdict"
 	"kindsoak/results"
 	"kindsoak/results/compare"
 )
@@ -32,48 +33,22 @@ const (
 // Formats returns every format.
 func Formats() []Format { return []Format{Text, JSON, Markdown, JUnit, HTML} }
 
-// Subject is a run, a comparison, or a run and its comparison with a baseline.
-type Subject struct {
-	Run        *results.Report
-	Comparison *compare.Comparison
-	// Lenient makes an inconclusive comparison a warning.
-	Lenient bool
-}
-
-// Verdict judges the subject as a whole.
-func (s Subject) Verdict() results.Verdict {
-	verdict := results.Pass
-	if s.Run != nil {
-		verdict = s.Run.Verdict
-	}
-	if s.Comparison == nil || verdict == results.Fail {
-		return verdict
-	}
-	switch compared := s.Comparison.Verdict; {
-	case compared == compare.Regressed && len(s.Comparison.Problems) == 0:
-		return results.Fail
-	case compared == compare.Regressed, compared == compare.Inconclusive && !s.Lenient:
-		return results.Invalid
-	}
-	return verdict
-}
-
-// Write renders the subject.
-func Write(w io.Writer, format Format, s Subject) error {
+// Write renders a judgement.
+func Write(w io.Writer, format Format, j verdict.Judgement) error {
 	switch format {
 	case JSON:
-		if s.Run == nil {
-			return writeJSON(w, s.Comparison)
+		if j.Run == nil {
+			return writeJSON(w, j.Comparison)
 		}
-		judged := runJSON{*s.Run, s.Comparison, driftOf(s.Run.Cells)}
-		judged.Verdict = s.Verdict()
+		judged := runJSON{Report: *j.Run, Comparison: j.Comparison, Drift: j.Drift}
+		judged.Verdict = j.Verdict
 		return writeJSON(w, judged)
 	case JUnit:
-		return writeJUnit(w, s)
+		return writeJUnit(w, j)
 	case HTML:
-		return writeHTML(w, s)
+		return writeHTML(w, j)
 	default:
-		return outline(s).write(w, format)
+		return outline(j).write(w, format)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	markdownhtml "github.com/yuin/goldmark/renderer/html"
 	"golang.org/x/net/html"
 
+	"kindsoak/internal/verdict"
 	"kindsoak/results"
 	"kindsoak/results/baseline"
 	"kindsoak/results/compare"
@@ -31,15 +32,15 @@ func recorded(t *testing.T) *results.Report {
 }
 
 // withHostileText has it in a name, in a reason and in evidence, and is compared with itself.
-func withHostileText(t *testing.T) Subject {
+func withHostileText(t *testing.T) verdict.Judgement {
 	t.Helper()
 	run := recorded(t)
 	run.Cells[0].Workload, run.Cells[0].Findings[0].Evidence[0].Text = hostile, hostile+"\x1b[2J\n# x"
 	run.Verdict, run.Cells[1].Verdict, run.Cells[1].Reasons = results.Invalid, results.Invalid, []string{hostile}
-	return Subject{Run: run, Comparison: new(compare.Sets(baseline.Of(*run), baseline.Of(*run)))}
+	return verdict.Of(run, new(compare.Sets(baseline.Of(*run), baseline.Of(*run))), false)
 }
 
-func render(t *testing.T, format Format, s Subject) string {
+func render(t *testing.T, format Format, s verdict.Judgement) string {
 	t.Helper()
 	var out strings.Builder
 	if err := Write(&out, format, s); err != nil {
@@ -142,26 +143,5 @@ func TestVegetaReadsTheExport(t *testing.T) {
 	metrics.Close()
 	if int64(metrics.Requests) != cell.Requests || metrics.Success != float64(cell.Requests-cell.Failed)/float64(cell.Requests) {
 		t.Errorf("got %d requests and a success of %v", metrics.Requests, metrics.Success)
-	}
-}
-
-func TestTheVerdictOfARunAndItsComparison(t *testing.T) {
-	for _, c := range []struct {
-		run      results.Verdict
-		compared compare.Comparison
-		lenient  bool
-		want     results.Verdict
-	}{
-		{results.Pass, compare.Comparison{Verdict: compare.Improved}, false, results.Pass},
-		{results.Pass, compare.Comparison{Verdict: compare.Regressed}, true, results.Fail},
-		{results.Pass, compare.Comparison{Verdict: compare.Inconclusive}, false, results.Invalid},
-		{results.Pass, compare.Comparison{Verdict: compare.Inconclusive}, true, results.Pass},
-		{results.Invalid, compare.Comparison{Verdict: compare.Inconclusive}, true, results.Invalid},
-		{results.Invalid, compare.Comparison{Verdict: compare.Regressed, Problems: []string{"a shard is missing"}}, false, results.Invalid},
-		{results.Fail, compare.Comparison{Verdict: compare.Same}, false, results.Fail},
-	} {
-		if got := (Subject{&results.Report{Verdict: c.run}, &c.compared, c.lenient}).Verdict(); got != c.want {
-			t.Errorf("%+v: got %s", c, got)
-		}
 	}
 }

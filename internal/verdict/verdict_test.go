@@ -1,0 +1,29 @@
+package verdict
+
+import (
+	"testing"
+
+	"kindsoak/results"
+	"kindsoak/results/compare"
+)
+
+func TestTheVerdictOfARunAndItsComparison(t *testing.T) {
+	for _, c := range []struct {
+		run      results.Verdict
+		compared compare.Comparison
+		lenient  bool
+		want     results.Verdict
+	}{
+		{results.Pass, compare.Comparison{Verdict: compare.Improved}, false, results.Pass},
+		{results.Pass, compare.Comparison{Verdict: compare.Regressed}, true, results.Fail},
+		{results.Pass, compare.Comparison{Verdict: compare.Inconclusive}, false, results.Invalid},
+		{results.Pass, compare.Comparison{Verdict: compare.Inconclusive}, true, results.Pass},
+		{results.Invalid, compare.Comparison{Verdict: compare.Inconclusive}, true, results.Invalid},
+		{results.Invalid, compare.Comparison{Verdict: compare.Regressed, Problems: []string{"no shard"}}, false, results.Invalid},
+		{results.Fail, compare.Comparison{Verdict: compare.Same}, false, results.Fail},
+	} {
+		if got := Of(&results.Report{Verdict: c.run}, &c.compared, c.lenient).Verdict; got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
