@@ -82,7 +82,7 @@ func TestDamageIsNamedAndNeverOverwritten(t *testing.T) {
 		string(data[:len(data)/2]):          "truncated or corrupt",
 		"":                                  "truncated or corrupt",
 		"<<<<<<< HEAD\n" + string(data):     "truncated or corrupt",
-		`{"formatVersion": 2, "cells": 7}`:  "format version 2",
+		`{"formatVersion": 3, "cells": 7}`:  "format version 3",
 		`{"name": "somebody else's"}`:       "no formatVersion",
 		`{"formatVersion": 1, "cells": []}`: "no cells",
 
@@ -107,7 +107,8 @@ func TestPoolingAddsUpLikeRunsOnly(t *testing.T) {
 	pooled, err := baseline.Pool(a, b)
 	must(t, err)
 	one, both := a.Cells[0], pooled.Cells[0]
-	if len(both.Faults) != 2*len(one.Faults) || both.Modes["new"].Failed != 2*one.Modes["new"].Failed || both.Modes["new"].ErrorRate != one.Modes["new"].ErrorRate ||
+	if len(both.Faults) != 2*len(one.Faults) || both.Modes["new"].Failed != 2*one.Modes["new"].Failed ||
+		both.Modes["new"].ErrorRate != one.Modes["new"].ErrorRate ||
 		both.Findings["stopped-while-routed"] != 2*one.Findings["stopped-while-routed"] || len(both.Seeds) != 2 {
 		t.Errorf("got %+v", both)
 	}

@@ -1,29 +1,13 @@
 package baseline
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"kindsoak/results/history"
 )
-
-const (
-	extension = ".json"
-	maxBytes  = 64 << 20
-)
-
-// file is one baseline file. In a folder, each suite and version has its own.
-type file struct {
-	FormatVersion int    `json:"formatVersion"`
-	Suite         string `json:"suite"`
-	Cells         []Cell `json:"cells"`
-}
 
 // Read returns a Set for each suite in a baseline, which is a file or a folder of them.
 func Read(path string) ([]Set, error) {
@@ -81,46 +65,4 @@ func readFile(path string) (file, error) {
 		return file{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return f, nil
-}
-
-func decode(data []byte) (file, error) {
-	if len(data) > maxBytes {
-		return file{}, errors.New("a baseline file may have at most 64 MiB")
-	}
-	var f file
-	// A newer format may have another shape, so its version is the better complaint.
-	if err := json.Unmarshal([]byte(strings.TrimPrefix(string(data), "\ufeff")), &f); err != nil && f.FormatVersion <= history.FormatVersion {
-		return file{}, fmt.Errorf("the baseline is truncated or corrupt: %w", err)
-	}
-	if err := history.CheckFormat(f.FormatVersion); err != nil {
-		return file{}, err
-	}
-	if len(f.Cells) == 0 {
-		return file{}, errors.New("the baseline is corrupt: it has no cells")
-	}
-	for i, cell := range f.Cells {
-		if err := cell.check(); err != nil {
-			return file{}, fmt.Errorf("the baseline is corrupt: cell %d (%s) %w", i+1, cell.CellID, err)
-		}
-	}
-	return f, nil
-}
-
-// check finds what a bad merge or a hand's edit leaves behind.
-func (c Cell) check() error {
-	if c.Kubernetes == "" || c.Workload == "" || c.Conditions.Rate < 1 || len(c.Faults) == 0 {
-		return errors.New("lacks its name, its rate or its faults")
-	}
-	for _, mode := range history.Modes() {
-		var failed int64
-		for _, fault := range c.Faults {
-			if failed += fault.Failed[mode]; fault.Failed[mode] < 0 {
-				return errors.New("has a negative count")
-			}
-		}
-		if traffic := c.Modes[mode]; failed != traffic.Failed || traffic.Requests < max(1, failed) {
-			return fmt.Errorf("has faults that do not add up to its totals on %s connections", mode)
-		}
-	}
-	return nil
 }

@@ -1,20 +1,15 @@
 package baseline
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-
-	"kindsoak/results/history"
 )
 
 // ErrUnsound tells that a run has invalid cells or is incomplete, and so cannot become a baseline.
@@ -33,14 +28,24 @@ func Update(path string, set Set, prune bool) ([]Change, error) {
 	if err := set.sound(); err != nil {
 		return nil, err
 	}
-	byFile := map[string][]Cell{}
-	for _, cell := range set.Cells {
-		name := path
-		if !strings.HasSuffix(path, extension) {
-			name = filepath.Join(path, unsafeInNames.ReplaceAllString(set.Suite+"_"+cell.Kubernetes, "-")+extension)
+	byFile := splitByFile(path, set)
+	destinations := map[string]string{}
+	for name := range byFile {
+		resolved, err := destination(name)
+		if err != nil {
+			return nil, err
 		}
-		byFile[name] = append(byFile[name], cell)
+		if slices.Contains(slices.Collect(maps.Values(destinations)), resolved) {
+			return nil, fmt.Errorf("%s is a link to another version's file: give %s as the baseline", name, resolved)
+		}
+		destinations[name] = resolved
 	}
+	unlock, err := lockFolders(slices.Collect(maps.Values(destinations)))
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+
 	var changes []Change
 	contents := map[string][]byte{}
 	for _, name := range slices.Sorted(maps.Keys(byFile)) {
@@ -52,12 +57,24 @@ func Update(path string, set Set, prune bool) ([]Change, error) {
 			return nil, err
 		}
 		cells, changed := merge(name, old.Cells, byFile[name], prune)
-		if contents[name], err = encode(file{history.FormatVersion, set.Suite, cells}); err != nil {
-			return nil, err
+		if contents[destinations[name]], err = encode(set.Suite, cells); err != nil {
+			return nil, fmt.Errorf("%w, as %s could not be read again: %w", ErrUnsound, name, err)
 		}
 		changes = append(changes, changed...)
 	}
 	return changes, replaceAll(contents)
+}
+
+func splitByFile(path string, set Set) map[string][]Cell {
+	byFile := map[string][]Cell{}
+	for _, cell := range set.Cells {
+		name := path
+		if !strings.HasSuffix(path, extension) {
+			name = filepath.Join(path, unsafeInNames.ReplaceAllString(set.Suite+"_"+cell.Kubernetes, "-")+extension)
+		}
+		byFile[name] = append(byFile[name], cell)
+	}
+	return byFile
 }
 
 var unsafeInNames = regexp.MustCompile(`^\.|[^\pL\pN._-]`)
@@ -79,63 +96,19 @@ func (s Set) sound() error {
 func merge(name string, old, measured []Cell, prune bool) ([]Cell, []Change) {
 	var changes []Change
 	for _, cell := range measured {
-		changes = append(changes, Change{name, Set{Cells: old}.Find(cell.CellID), &cell})
+		changes = append(changes, Change{File: name, Before: Set{Cells: old}.Find(cell.CellID), After: &cell})
 	}
 	cells := slices.Clone(measured)
 	for _, cell := range old {
+		sameVersion := func(other Cell) bool { return other.Kubernetes == cell.Kubernetes }
 		switch {
 		case Set{Cells: measured}.Find(cell.CellID) != nil:
-		case prune && slices.ContainsFunc(measured, func(other Cell) bool { return other.Kubernetes == cell.Kubernetes }):
-			changes = append(changes, Change{name, &cell, nil})
+		case prune && slices.ContainsFunc(measured, sameVersion):
+			changes = append(changes, Change{File: name, Before: &cell})
 		default:
 			cells = append(cells, cell)
 		}
 	}
 	slices.SortFunc(cells, func(a, b Cell) int { return cmp.Compare(a.String(), b.String()) })
 	return cells, changes
-}
-
-// encode gives each fault one line, so that a file stays short and its diff readable.
-func encode(f file) ([]byte, error) {
-	indented, err := json.MarshalIndent(f, "", "  ")
-	if err != nil {
-		return nil, err
-	}
-	const faultIndent = "        "
-	var out bytes.Buffer
-	for line := range strings.SplitSeq(string(indented), "\n") {
-		rest, deep := strings.CutPrefix(line, faultIndent)
-		if deep && (strings.HasPrefix(rest, " ") || strings.HasPrefix(rest, "}")) {
-			out.WriteString(" " + strings.TrimSpace(rest))
-		} else {
-			out.WriteString("\n" + line)
-		}
-	}
-	return append(out.Bytes()[1:], '\n'), nil
-}
-
-// replaceAll writes every file beside its place before it moves any there.
-func replaceAll(contents map[string][]byte) error {
-	written := map[string]string{}
-	for name, data := range contents {
-		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-			return err
-		}
-		temporary, err := os.CreateTemp(filepath.Dir(name), ".baseline-*")
-		if err != nil {
-			return err
-		}
-		defer func() { _ = os.Remove(temporary.Name()) }()
-		_, err = temporary.Write(data)
-		if err := errors.Join(err, temporary.Chmod(0o644), temporary.Sync(), temporary.Close()); err != nil {
-			return err
-		}
-		written[name] = temporary.Name()
-	}
-	for name, temporary := range written {
-		if err := os.Rename(temporary, name); err != nil {
-			return err
-		}
-	}
-	return nil
 }
