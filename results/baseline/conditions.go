@@ -8,7 +8,8 @@ import (
 	"kindsoak/results/history"
 )
 
-// Differences returns each condition that differs, in the form "rate 50 → 100". One that was not recorded matches all.
+// Differences returns each condition that differs, in the form "rate 50 → 100".
+// One that was not recorded matches all.
 func Differences(before, after history.Conditions) []string {
 	before, after = recordedIn(before.Explicit(), after), recordedIn(after.Explicit(), before)
 	var differences []string

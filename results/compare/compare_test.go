@@ -16,8 +16,9 @@ const rate = 50
 
 func cellOf(name string, faults []results.Fault) baseline.Cell {
 	cell := baseline.Cell{
-		CellID: history.CellID{Kubernetes: "v1.34.3", Workload: name, Route: history.Service}, Conditions: history.Conditions{Rate: rate},
-		Faults: faults, Modes: map[history.Mode]baseline.Traffic{}, Findings: map[history.FindingID]int{},
+		CellID:     history.CellID{Kubernetes: "v1.34.3", Workload: name, Route: history.Service},
+		Conditions: history.Conditions{Rate: rate}, Faults: faults,
+		Modes: map[history.Mode]baseline.Traffic{}, Findings: map[history.FindingID]int{},
 	}
 	for _, mode := range history.Modes() {
 		counts := results.Counts{Requests: int64(5 * rate * len(faults))}
@@ -122,9 +123,11 @@ func TestAChangeInOneKindOfFaultIsFound(t *testing.T) {
 
 func TestUnlikeThingsAreNotCompared(t *testing.T) {
 	for said, change := range map[string]func(old, recent *baseline.Set){
-		"the conditions differ: cpus 0 → 8":  func(_, recent *baseline.Set) { recent.Cells[0].Conditions.CPUs = 8 },
-		"it has no baseline":                 func(old, _ *baseline.Set) { old.Cells[0].Workload = "renamed" },
-		"renamed/service is only on the old": func(old, _ *baseline.Set) { old.Cells[0].Workload = "renamed" },
+		"the conditions differ: cpus 0 → 8": func(_, recent *baseline.Set) { recent.Cells[0].Conditions.CPUs = 8 },
+		"it has no baseline":                func(old, _ *baseline.Set) { old.Cells[0].Workload = "renamed" },
+		"renamed/service is only on the old": func(old, recent *baseline.Set) {
+			old.Cells[0].Workload, recent.Partial = "renamed", true
+		},
 		"the new cell is invalid: starved": func(_, recent *baseline.Set) {
 			recent.Invalid, recent.Cells = map[history.CellID]string{recent.Cells[0].CellID: "starved"}, nil
 		},

@@ -2,17 +2,19 @@ package compare
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"kindsoak/results"
+	"kindsoak/results/baseline"
 	"kindsoak/results/history"
 )
 
-// sample is one value for each fault, with like faults together. Only strata that both sides have are kept.
+// figure returns nil for a fault that it does not apply to.
+type figure func(results.Fault) *results.Seconds
+
+// sample is one value for each random fault, with like faults together. Only strata that both sides have are kept.
 type sample struct{ strata []stratum }
 
 type likeness struct {
@@ -20,39 +22,49 @@ type likeness struct {
 	pods int
 }
 
+func byKind(f results.Fault) likeness { return likeness{kind: f.Kind} }
+
+// byKindAndPods is for times: a drain that meets both replicas on its node takes twice as long.
+func byKindAndPods(f results.Fault) likeness { return likeness{kind: f.Kind, pods: f.Pods} }
+
 type stratum struct {
 	likeness
-	old, recent []float64
+	old, recent observations
 }
 
-// sampleOf groups by kind and, for times, by the pods stopped: a drain that meets both replicas on its node takes twice as long.
-// If the sides then have no group in common, it does not group at all.
-func sampleOf(old, recent []results.Fault, byPods bool, value func(results.Fault) *results.Seconds) sample {
-	s := group(old, recent, value, func(f results.Fault) likeness { return likeness{f.Kind, map[bool]int{true: f.Pods}[byPods]} })
-	if len(s.strata) == 0 {
-		return group(old, recent, value, func(results.Fault) likeness { return likeness{} })
+// sampleOf does not group at all if the sides have no group in common.
+func sampleOf(old, recent baseline.Cell, value figure, likenessOf func(results.Fault) likeness) sample {
+	if s := group(old, recent, value, likenessOf); len(s.strata) > 0 {
+		return s
 	}
-	return s
+	return group(old, recent, value, func(results.Fault) likeness { return likeness{} })
 }
 
-func group(old, recent []results.Fault, value func(results.Fault) *results.Seconds, likenessOf func(results.Fault) likeness) sample {
+func group(old, recent baseline.Cell, value figure, likenessOf func(results.Fault) likeness) sample {
 	var s sample
-	for side, faults := range [][]results.Fault{old, recent} {
-		for _, fault := range faults {
-			v := value(fault)
-			if v == nil {
-				continue
-			}
-			i := slices.IndexFunc(s.strata, func(other stratum) bool { return other.likeness == likenessOf(fault) })
-			if i < 0 {
-				i, s.strata = len(s.strata), append(s.strata, stratum{likeness: likenessOf(fault)})
-			}
-			values := []*[]float64{&s.strata[i].old, &s.strata[i].recent}[side]
-			*values = append(*values, float64(*v))
+	eachFault(old, func(run int, fault results.Fault) {
+		if v := value(fault); v != nil {
+			g := s.stratum(likenessOf(fault))
+			g.old = append(g.old, observation{value: float64(*v), weight: 1, run: run})
 		}
-	}
+	})
+	eachFault(recent, func(run int, fault results.Fault) {
+		if v := value(fault); v != nil {
+			g := s.stratum(likenessOf(fault))
+			g.recent = append(g.recent, observation{value: float64(*v), weight: 1, run: run})
+		}
+	})
 	s.strata = slices.DeleteFunc(s.strata, func(g stratum) bool { return len(g.old) == 0 || len(g.recent) == 0 })
 	return s
+}
+
+func (s *sample) stratum(like likeness) *stratum {
+	i := slices.IndexFunc(s.strata, func(g stratum) bool { return g.likeness == like })
+	if i < 0 {
+		i = len(s.strata)
+		s.strata = append(s.strata, stratum{likeness: like})
+	}
+	return &s.strata[i]
 }
 
 func (g stratum) size() int { return len(g.old) + len(g.recent) }
@@ -65,80 +77,49 @@ func (s sample) size() int {
 	return size
 }
 
-func (s sample) largest() float64 {
-	var largest float64
+func (s sample) allZero() bool {
+	return !slices.ContainsFunc(s.strata, func(g stratum) bool { return !g.old.allZero() || !g.recent.allZero() })
+}
+
+// summary is one side's mean, with the strata weighted alike on both sides.
+type summary struct {
+	mean, variance, freedom float64
+	// residuals hold what the strata do not explain.
+	residuals blocks
+}
+
+func (s sample) summary(side func(stratum) observations) summary {
+	var sum summary
+	var within spread
+	var weights float64
+	var residuals observations
 	for _, g := range s.strata {
-		largest = max(largest, slices.Max(g.old), slices.Max(g.recent))
+		n, weight := float64(len(side(g))), float64(g.size())/float64(s.size())
+		mean, variance := stat.PopMeanVariance(side(g).values(), nil)
+		sum.mean += weight * mean
+		weights += weight * weight / n
+		within = within.plus(spread{squares: n * variance, freedom: n - 1})
+		for _, o := range side(g) {
+			o.value -= mean
+			residuals = append(residuals, o)
+		}
 	}
-	return largest
+	sum.variance, sum.freedom, sum.residuals = weights*within.variance(), within.freedom, blocksOf(residuals)
+	return sum
 }
 
-// estimate holds both sides' means, with the strata weighted alike, and the uncertainty of their difference.
-type estimate struct {
-	old, recent, standardError float64
-	// freedom is 0 if a side has too few faults to show its spread.
-	freedom float64
-}
-
-func (s sample) estimate() estimate {
-	var means, variances, freedoms [2]float64
-	for side := range 2 {
-		var squares, weights float64
-		for _, g := range s.strata {
-			values, weight := [2][]float64{g.old, g.recent}[side], float64(g.size())/float64(s.size())
-			mean, variance := stat.PopMeanVariance(values, nil)
-			n := float64(len(values))
-			means[side], squares, weights, freedoms[side] = means[side]+weight*mean, squares+n*variance, weights+weight*weight/n, freedoms[side]+n-1
-		}
-		variances[side] = weights * squares / max(1, freedoms[side])
+// estimate is Welch's, with a further term if runs differ, which it then reports.
+func (s sample) estimate() (e estimate, runsDiffer bool) {
+	old := s.summary(func(g stratum) observations { return g.old })
+	recent := s.summary(func(g stratum) observations { return g.recent })
+	between, betweenFreedom := betweenRuns(old.residuals, recent.residuals)
+	ofRuns := between/old.residuals.runs + between/recent.residuals.runs
+	total := old.variance + recent.variance + ofRuns
+	e = estimate{old: old.mean, recent: recent.mean, standardError: math.Sqrt(total)}
+	if e.freedom = min(old.freedom, recent.freedom); e.freedom > 0 && total > 0 {
+		doubt := square(old.variance)/old.freedom + square(recent.variance)/recent.freedom
+		doubt += square(ofRuns) / max(1, betweenFreedom)
+		e.freedom = square(total) / doubt
 	}
-	total := variances[0] + variances[1]
-	e := estimate{old: means[0], recent: means[1], standardError: math.Sqrt(total), freedom: min(freedoms[0], freedoms[1])}
-	if e.freedom > 0 && total > 0 {
-		e.freedom = total * total / (variances[0]*variances[0]/freedoms[0] + variances[1]*variances[1]/freedoms[1])
-	}
-	return e
-}
-
-func (e estimate) student() distuv.StudentsT { return distuv.StudentsT{Sigma: 1, Nu: e.freedom} }
-
-func (e estimate) halfWidth() float64 { return e.student().Quantile(0.95) * e.standardError }
-
-// welchP is one-sided, in the direction of the change.
-func (e estimate) welchP() float64 {
-	if e.standardError == 0 {
-		return 0
-	}
-	return e.student().Survival(math.Abs(e.recent-e.old) / e.standardError)
-}
-
-// permutationRejects reports whether dealing each stratum's faults to the sides at random gives
-// so large a change, in its direction, no more often than level. Its seed is fixed, so its answer is too.
-func (s sample) permutationRejects(level float64) bool {
-	const allowed, rounding = 100, 1e-9
-	var dealt [][]float64
-	for _, g := range s.strata {
-		dealt = append(dealt, slices.Concat(g.old, g.recent))
-	}
-	change := func() (sum float64) {
-		for i, g := range s.strata {
-			sum += float64(g.size()) * (stat.Mean(dealt[i][len(g.old):], nil) - stat.Mean(dealt[i][:len(g.old)], nil))
-		}
-		return sum
-	}
-	observed, asLarge := change(), 1 // The real division is one of the possible ones.
-	random := rand.New(rand.NewPCG(1, 1))
-	for deals := 1; asLarge <= allowed; deals++ {
-		// A count far below the expected one needs no more deals.
-		if expected := level * float64(deals); expected >= allowed || asLarge == 1 && expected >= 8 {
-			return true
-		}
-		for _, values := range dealt {
-			random.Shuffle(len(values), func(i, j int) { values[i], values[j] = values[j], values[i] })
-		}
-		if change()*math.Copysign(1, observed) >= math.Abs(observed)-rounding {
-			asLarge++
-		}
-	}
-	return false
+	return e, between > 0
 }

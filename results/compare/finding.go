@@ -1,0 +1,130 @@
+package compare
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/combin"
+
+	"kindsoak/results"
+	"kindsoak/results/baseline"
+	"kindsoak/results/history"
+)
+
+// Finding tells in how many faults an error-level finding was made on each side.
+type Finding struct {
+	ID      history.FindingID `json:"id"`
+	Old     int               `json:"oldFaults"`
+	New     int               `json:"newFaults"`
+	Verdict Verdict           `json:"verdict"`
+	// Timing is that of the faults that were counted. It is empty if all were.
+	Timing history.Timing `json:"timing,omitempty"`
+}
+
+const (
+	// shareTolerance is by how much a finding's share of the faults may change, however many they are.
+	shareTolerance = 0.1
+	// suspicious is the p-value from which a rise among aimed faults calls for more of them.
+	// One round is too short for the test itself to be met.
+	suspicious = 0.01
+)
+
+// occurrence is how often one side had a finding.
+type occurrence struct {
+	count, faults int
+	// clean is set if the side had no error-level finding at all.
+	clean bool
+}
+
+func occurrenceIn(cell baseline.Cell, id history.FindingID) occurrence {
+	o := occurrence{count: min(cell.Findings[id], len(cell.Faults)), faults: len(cell.Faults), clean: true}
+	for _, count := range cell.Findings {
+		o.clean = o.clean && count == 0
+	}
+	return o
+}
+
+func (o occurrence) share() float64 { return float64(o.count) / float64(o.faults) }
+
+// recurs tells a finding from one that comes now and then, and is missed by many a baseline.
+func (o occurrence) recurs() bool { return o.count >= 2 && 4*o.count >= o.faults }
+
+// frequency is one finding among the faults of one timing.
+type frequency struct {
+	id          history.FindingID
+	timing      history.Timing
+	old, recent occurrence
+}
+
+func frequencies(timing history.Timing, old, recent baseline.Cell) []frequency {
+	ids := slices.AppendSeq(slices.Collect(maps.Keys(old.Findings)), maps.Keys(recent.Findings))
+	slices.Sort(ids)
+	var all []frequency
+	for _, id := range slices.Compact(ids) {
+		if id != results.RolloutStalled {
+			before, after := occurrenceIn(old, id), occurrenceIn(recent, id)
+			all = append(all, frequency{id: id, timing: timing, old: before, recent: after})
+		}
+	}
+	return all
+}
+
+func (f frequency) family() family {
+	if f.timing == history.Worst {
+		return aimedFindings
+	}
+	return randomFindings
+}
+
+func (f frequency) judge(level float64) Finding {
+	finding := Finding{ID: f.id, Timing: f.timing, Old: f.old.count, New: f.recent.count, Verdict: Same}
+	switch {
+	case f.appears(f.old, f.recent), rises(f.old, f.recent, level):
+		finding.Verdict = Regressed
+	case f.appears(f.recent, f.old), rises(f.recent, f.old, level):
+		finding.Verdict = Improved
+	case f.timing == history.Worst && rises(f.old, f.recent, suspicious):
+		finding.Verdict = Inconclusive
+	}
+	return finding
+}
+
+// appears needs no test. But aimed runs are short, and a cell that loses requests has some findings by chance.
+func (f frequency) appears(from, to occurrence) bool {
+	if f.timing == history.Worst && !from.clean {
+		return false
+	}
+	return from.count == 0 && to.recurs()
+}
+
+func rises(from, to occurrence, level float64) bool {
+	return to.share()-from.share() > shareTolerance && fisher(from, to) <= level
+}
+
+// fisher is the exact chance that so many of the occurrences, or more, fall to the second side.
+func fisher(from, to occurrence) float64 {
+	logChoose := func(n, k int) float64 { return combin.LogGeneralizedBinomial(float64(n), float64(k)) }
+	found := from.count + to.count
+	logAll := logChoose(from.faults+to.faults, found)
+	var chance float64
+	for count := to.count; count <= min(found, to.faults); count++ {
+		chance += math.Exp(logChoose(to.faults, count) + logChoose(from.faults, found-count) - logAll)
+	}
+	return chance
+}
+
+// stalls counts among all faults. A stall ends its cell, so it cannot recur, and it may stop no pod to aim at.
+func stalls(old, recent baseline.Cell) []Finding {
+	const id = results.RolloutStalled
+	finding := Finding{ID: id, Old: old.Findings[id], New: recent.Findings[id], Verdict: Same}
+	switch {
+	case finding.Old == 0 && finding.New == 0:
+		return nil
+	case finding.Old == 0:
+		finding.Verdict = Regressed
+	case finding.New == 0:
+		finding.Verdict = Improved
+	}
+	return []Finding{finding}
+}

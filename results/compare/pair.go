@@ -1,0 +1,128 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kindsoak/results"
+	"kindsoak/results/baseline"
+	"kindsoak/results/history"
+)
+
+// pair is a cell and its counterpart, with the tests that are yet to be given their levels.
+type pair struct {
+	cell     Cell
+	trials   []trial
+	findings []frequency
+	notes    []string
+}
+
+var timings = []history.Timing{history.Random, history.Worst}
+
+var timingWords = map[history.Timing]string{history.Random: "random", history.Worst: "aimed"}
+
+// match sets like against like: the faults of each timing that both sides have, under the same conditions.
+func (p *pair) match(old, recent baseline.Cell) {
+	// What bars aimed faults bars all, and is the first thing to put right.
+	if len(baseline.DifferencesFor(history.Worst, old.Conditions, recent.Conditions)) > 0 {
+		p.cell.NotCompared = unlike(baseline.Differences(old.Conditions, recent.Conditions))
+		return
+	}
+	var leftOut []string
+	refusal := noCommonTiming(old, recent)
+	for _, timing := range timings {
+		before, after := old.Timed(timing), recent.Timed(timing)
+		differences := baseline.DifferencesFor(timing, old.Conditions, recent.Conditions)
+		prefix := fmt.Sprintf("%s: its %s faults were left out, as ", recent.CellID, timingWords[timing])
+		switch {
+		case len(before.Faults)+len(after.Faults) == 0:
+		case len(before.Faults) == 0:
+			leftOut = append(leftOut, prefix+"the old side has none")
+		case len(after.Faults) == 0:
+			leftOut = append(leftOut, prefix+"the new side has none")
+		case len(differences) > 0:
+			refusal = unlike(differences)
+			leftOut = append(leftOut, prefix+refusal)
+		default:
+			p.add(timing, before, after)
+		}
+	}
+	if p.cell.NewFaults == 0 {
+		p.cell.NotCompared = refusal
+		return
+	}
+	p.notes = append(p.notes, leftOut...)
+	p.cell.Findings = append(p.cell.Findings, stalls(old, recent)...)
+}
+
+func (p *pair) add(timing history.Timing, old, recent baseline.Cell) {
+	p.cell.OldFaults += len(old.Faults)
+	p.cell.NewFaults += len(recent.Faults)
+	p.findings = append(p.findings, frequencies(timing, old, recent)...)
+	if timing == history.Random {
+		p.trials = append(p.trials, randomTrials(old, recent)...)
+		return
+	}
+	p.trials = append(p.trials, aimedTrials(old, recent)...)
+	if before, after := len(marginsOf(old)) > 0, len(marginsOf(recent)) > 0; before != after {
+		p.notes = append(p.notes, fmt.Sprintf("%s: its margin was observed on only one side", recent.CellID))
+	}
+}
+
+func unlike(differences []string) string {
+	return "the conditions differ: " + strings.Join(differences, ", ")
+}
+
+func hasMissed(cell baseline.Cell) bool {
+	return slices.ContainsFunc(cell.Faults, func(fault results.Fault) bool { return fault.Missed })
+}
+
+func noCommonTiming(old, recent baseline.Cell) string {
+	const advice = "the old side has only %s faults and the new side has none: " +
+		"run with `--set faults.timing=%s`, or record the baseline again"
+	switch {
+	case len(old.Timed(history.Random).Faults) > 0:
+		return fmt.Sprintf(advice, "random", history.Random)
+	case len(old.Timed(history.Worst).Faults) == 0:
+		return "no fault of the old side met its moment: record the baseline again"
+	case hasMissed(recent):
+		return "no aimed fault of the new side met its moment: run it again, with more faults or on a quieter machine"
+	}
+	return fmt.Sprintf(advice, "aimed", history.Worst)
+}
+
+func (p pair) conclude(levels levels) Cell {
+	c := p.cell
+	c.Findings = slices.Clone(c.Findings)
+	for _, t := range p.trials {
+		c.Metrics = append(c.Metrics, t.metrics(levels.of(t.family, p))...)
+	}
+	for _, f := range p.findings {
+		c.Findings = append(c.Findings, f.judge(levels.of(f.family(), p)))
+	}
+	verdicts := map[Verdict]bool{Inconclusive: c.NotCompared != ""}
+	for _, metric := range c.Metrics {
+		verdicts[metric.Verdict] = true
+		c.FaultsNeeded = max(c.FaultsNeeded, metric.FaultsNeeded)
+	}
+	for _, finding := range c.Findings {
+		verdicts[finding.Verdict] = true
+	}
+	if c.mayBeWorse() { // A gain in one metric must not hide what may be a regression in another.
+		verdicts[Improved] = false
+	}
+	if c.Verdict = firstOf(verdicts, Regressed, Improved, Inconclusive); c.Verdict != Inconclusive {
+		c.FaultsNeeded = 0
+	}
+	return c
+}
+
+func (c Cell) mayBeWorse() bool {
+	for _, m := range c.Metrics {
+		if m.Verdict == Inconclusive && m.worsening() > m.Tolerance {
+			return true
+		}
+	}
+	return slices.ContainsFunc(c.Findings, func(f Finding) bool { return f.Verdict == Inconclusive })
+}
