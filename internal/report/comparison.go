@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"kindsoak/results/baseline"
 	"kindsoak/results/compare"
 	"kindsoak/results/history"
 )
@@ -17,15 +16,18 @@ func comparedName(cell compare.Cell) string {
 	return cell.String()
 }
 
-// comparisonTable has a row for each cell, and beneath it one for each metric and finding, or only for those that are not the same.
+// comparisonTable has a row for each cell, and beneath it one for each metric and finding,
+// or only for those that are not the same.
 func comparisonTable(cells []compare.Cell, all bool) table {
 	t := table{{"CELL", "METRIC", "OLD", "NEW", "CHANGE", "90% INTERVAL", "TOLERANCE", "VERDICT"}}
 	for _, cell := range cells {
+		name, words := comparedName(cell), verdictWords(cell.Verdict, cell.FaultsNeeded)
 		if cell.NotCompared != "" {
-			t = append(t, []string{comparedName(cell), "not compared", "", "", "", "", "", string(cell.Verdict)})
+			t = append(t, []string{name, "not compared", "", "", "", "", "", words})
 			continue
 		}
-		t = append(t, []string{comparedName(cell), "faults", fmt.Sprint(cell.OldFaults), fmt.Sprint(cell.NewFaults), "", "", "", verdictWords(cell.Verdict, cell.FaultsNeeded)})
+		oldFaults, newFaults := fmt.Sprint(cell.OldFaults), fmt.Sprint(cell.NewFaults)
+		t = append(t, []string{name, "faults", oldFaults, newFaults, "", "", "", words})
 		for _, m := range cell.Metrics {
 			if all || m.Verdict != compare.Same && m.Name != compare.ErrorRate {
 				t = append(t, metricRow(m))
@@ -33,18 +35,59 @@ func comparisonTable(cells []compare.Cell, all bool) table {
 		}
 		for _, f := range cell.Findings {
 			if all || f.Verdict != compare.Same {
-				t = append(t, []string{"", string(f.ID), fmt.Sprint("in ", f.Old), fmt.Sprint("in ", f.New), "", "", "", string(f.Verdict)})
+				old, recent := fmt.Sprint("in ", f.Old), fmt.Sprint("in ", f.New)
+				t = append(t, []string{"", findingName(f), old, recent, "", "", "", string(f.Verdict)})
 			}
 		}
 	}
 	return t
 }
 
-func metricRow(m compare.Metric) []string {
-	name := string(m.Name)
-	if of := strings.Trim(fmt.Sprintf("%s, %s", m.Mode, m.Kind), ", "); of != "" {
-		name += " (" + of + ")"
+func findingName(f compare.Finding) string {
+	if f.Timing == history.Worst {
+		return string(f.ID) + " (aimed)"
 	}
+	return string(f.ID)
+}
+
+func metricName(m compare.Metric) string {
+	of := []string{string(m.Mode), string(m.Kind)}
+	if m.Timing == history.Worst {
+		of = append(of, "aimed")
+		if m.Name == compare.TrafficLost {
+			of = append(of, "a pod")
+		}
+	}
+	if of = slices.DeleteFunc(of, func(word string) bool { return word == "" }); len(of) == 0 {
+		return string(m.Name)
+	}
+	return fmt.Sprintf("%s (%s)", m.Name, strings.Join(of, ", "))
+}
+
+func isChange(v compare.Verdict) bool { return v == compare.Regressed || v == compare.Improved }
+
+func whatChanged(cell compare.Cell) []string {
+	var changes []string
+	for _, f := range cell.Findings {
+		switch {
+		case !isChange(f.Verdict):
+		case f.Old == 0:
+			changes = append(changes, findingName(f)+" appears")
+		case f.New == 0:
+			changes = append(changes, findingName(f)+" goes")
+		default:
+			changes = append(changes, fmt.Sprintf("%s in %d → %d faults", findingName(f), f.Old, f.New))
+		}
+	}
+	for _, m := range cell.Metrics {
+		if isChange(m.Verdict) && m.Name != compare.ErrorRate {
+			changes = append(changes, fmt.Sprintf("%s %.2f s → %.2f s", metricName(m), m.Old, m.New))
+		}
+	}
+	return changes
+}
+
+func metricRow(m compare.Metric) []string {
 	scale, unit := 1.0, " s"
 	if m.Name == compare.ErrorRate {
 		scale, unit = 100, "%"
@@ -54,7 +97,8 @@ func metricRow(m compare.Metric) []string {
 	if m.Interval != nil {
 		interval = fmt.Sprintf("%+.2f to %+.2f", scale*m.Interval.Low, scale*m.Interval.High)
 	}
-	return []string{"", name, plain(m.Old), plain(m.New), fmt.Sprintf("%+.2f%s", scale*m.Change, unit), interval, plain(m.Tolerance), verdictWords(m.Verdict, m.FaultsNeeded)}
+	change, words := fmt.Sprintf("%+.2f%s", scale*m.Change, unit), verdictWords(m.Verdict, m.FaultsNeeded)
+	return []string{"", metricName(m), plain(m.Old), plain(m.New), change, interval, plain(m.Tolerance), words}
 }
 
 func verdictWords(verdict compare.Verdict, needed int) string {
@@ -72,38 +116,4 @@ func comparisonNotes(c *compare.Comparison) []string {
 		}
 	}
 	return notes
-}
-
-// Changes renders what an update did to a baseline.
-func Changes(changes []baseline.Change) string {
-	figures := func(cell *baseline.Cell) string {
-		if cell == nil {
-			return "-"
-		}
-		var findings []string
-		for id := range cell.Findings {
-			findings = append(findings, " "+string(id))
-		}
-		slices.Sort(findings)
-		return fmt.Sprintf("%d faults, %.2f%% / %.2f%%%s", len(cell.Faults),
-			100*cell.Modes[history.NewConnections].ErrorRate, 100*cell.Modes[history.ReusedConnections].ErrorRate, strings.Join(findings, ""))
-	}
-	t := table{{"CELL", "BEFORE (ERRORS ON NEW / REUSED)", "AFTER"}}
-	var notes []string
-	for _, change := range changes {
-		either := change.After
-		if either == nil {
-			either = change.Before
-		} else if change.Before != nil {
-			for _, difference := range baseline.Differences(change.Before.Conditions, either.Conditions) {
-				notes = append(notes, fmt.Sprintf("%s: %s", either.CellID, difference))
-			}
-		}
-		t = append(t, []string{either.String(), figures(change.Before), figures(change.After)})
-	}
-	var files []string
-	for _, change := range changes {
-		files = append(files, change.File)
-	}
-	return document{parts: []part{{table: t, notes: notesOf(notes)}}, verdict: "wrote " + strings.Join(slices.Compact(files), ", ")}.text()
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -34,7 +35,10 @@ type label struct {
 // Ticks returns labels at round times.
 func (a axis) Ticks() []label {
 	steps := []results.Seconds{1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400}
-	step := steps[max(0, slices.IndexFunc(steps, func(step results.Seconds) bool { return a.length/step <= 12 || step == 86400 }))]
+	step := steps[len(steps)-1]
+	if i := slices.IndexFunc(steps, func(step results.Seconds) bool { return a.length/step <= 12 }); i >= 0 {
+		step = steps[i]
+	}
 	unit, name := results.Seconds(1), "s"
 	if step >= 60 {
 		unit, name = 60, "min"
@@ -72,7 +76,8 @@ func drawCourse(detail results.Detail, faults []results.Fault) *course {
 		c.Faults = c.bars(detail.Faults, 0, latencyTop+plotHeight)
 	}
 	for i := 0; i < len(faults) && len(faults) <= 12; i++ {
-		c.FaultNames = append(c.FaultNames, label{c.x(detail.Faults[i].From), fmt.Sprintf("%d %s", i+1, faults[i].Kind)})
+		name := fmt.Sprintf("%d %s", i+1, faults[i].Kind)
+		c.FaultNames = append(c.FaultNames, label{At: c.x(detail.Faults[i].From), Text: name})
 	}
 	slowest := results.Seconds(0.001)
 	for _, b := range detail.Buckets {
@@ -125,9 +130,10 @@ func drawFault(title string, open bool, lanes *results.Lanes) faultPicture {
 	p.Shapes = make([]shape, 10)
 	for row, lane := range pods {
 		top := row * laneHeight
-		p.Names = append(p.Names, label{top + 16, map[bool]string{true: "reached no pod"}[lane.Pod == ""] + lane.Pod})
+		p.Names = append(p.Names, label{At: top + 16, Text: cmp.Or(lane.Pod, "reached no pod")})
 		for i, s := range []shape{
-			{"alive", p.bars(lane.Alive, top+2, 18)}, {"ready", p.bars(lane.Ready, top+2, 6)}, {"routed", p.bars(lane.Routed, top+8, 6)},
+			{"alive", p.bars(lane.Alive, top+2, 18)}, {"ready", p.bars(lane.Ready, top+2, 6)},
+			{"routed", p.bars(lane.Routed, top+8, 6)},
 			{"prestop", p.bars(lane.PreStop, top+14, 6)}, {"stopping", p.bars(lane.Stopping, top+14, 6)},
 			{"deleted", p.bars(lane.Deleted, top, 14)}, {"sigterm", p.bars(lane.Signalled, top+8, 14)},
 			{"exit", p.bars(lane.Exited, top, 22)}, {"sigkill", p.bars(lane.Killed, top, 22)},

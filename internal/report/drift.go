@@ -17,14 +17,17 @@ func driftPart(cells []results.Cell, drift *compare.Comparison) part {
 	if !slices.ContainsFunc(cells, func(cell results.Cell) bool { return len(cell.Drift) > 0 }) {
 		return part{}
 	}
-	p := part{title: driftTitle, table: table{{"CELL", "MINUTES", "FAULTS", "LOST/FAULT NEW", "REUSED", "LATENCY P50", "P99", "TERMINATE", "SETTLE", "CPU"}}}
+	p := part{title: driftTitle, table: table{{
+		"CELL", "MINUTES", "FAULTS", "LOST/FAULT NEW", "REUSED", "LATENCY P50", "P99", "TERMINATE", "SETTLE", "CPU",
+	}}}
 	for _, cell := range cells {
 		name := cell.String()
 		for _, period := range cell.Drift {
 			during := cell.During(period)
 			p.table = append(p.table, []string{
 				name, fmt.Sprintf("%.0f-%.0f", period.From/60, period.To/60), strconv.Itoa(period.Faults),
-				seconds(new(during.Modes[history.NewConnections].LostPerFault)), seconds(new(during.Modes[history.ReusedConnections].LostPerFault)),
+				seconds(new(during.Modes[history.NewConnections].LostPerFault)),
+				seconds(new(during.Modes[history.ReusedConnections].LostPerFault)),
 				fmt.Sprintf("%.0f ms", 1000*period.LatencyP50), fmt.Sprintf("%.0f ms", 1000*period.LatencyP99),
 				seconds(during.Terminate()), seconds(during.Settle()), fmt.Sprintf("%d%%", period.BusyPercent),
 			})
@@ -43,8 +46,9 @@ func driftNotes(drift *compare.Comparison) []note {
 	for _, cell := range drift.Cells {
 		verdicts = append(verdicts, cell.Verdict)
 		for _, m := range cell.Metrics {
-			if row := metricRow(m); m.Name != compare.ErrorRate && (m.Verdict == compare.Regressed || m.Verdict == compare.Improved) {
-				changes = append(changes, fmt.Sprintf("%s: %s went from %s to %s", cell.CellID, row[1], row[2], row[3]))
+			if isChange(m.Verdict) && m.Name != compare.ErrorRate {
+				const went = "%s: %s went from %.2f s to %.2f s"
+				changes = append(changes, fmt.Sprintf(went, cell.CellID, metricName(m), m.Old, m.New))
 			}
 		}
 	}

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	_ "embed"
-	"fmt"
 	"html/template"
 	"io"
 	"slices"
@@ -18,7 +17,7 @@ import (
 var pageSource string
 
 var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
-	"findingTitle": findingTitle, "evidenceLine": evidenceLine, "disturbedNote": disturbedNote,
+	"findingTitle": findingTitle, "evidenceLine": evidenceLine, "coverageNotes": coverageNotes,
 }).Parse(pageSource))
 
 // These are shared among a page's cells, which keeps it small however long the run was.
@@ -63,7 +62,8 @@ func writeHTML(w io.Writer, j verdict.Judgement) error {
 				return err
 			}
 			if j.Comparison != nil {
-				if i := slices.IndexFunc(j.Comparison.Cells, func(c compare.Cell) bool { return c.CellID == cell.CellID }); i >= 0 {
+				same := func(c compare.Cell) bool { return c.CellID == cell.CellID }
+				if i := slices.IndexFunc(j.Comparison.Cells, same); i >= 0 {
 					drawn.Comparison = comparisonTable(j.Comparison.Cells[i:i+1], true)
 				}
 			}
@@ -86,8 +86,7 @@ func drawCell(cell results.Cell, among int) (pageCell, error) {
 	drawn.Course = drawCourse(detail, cell.PerFault)
 	for _, number := range slices.Sorted(slices.Values(numbers)) {
 		if lanes := detail.Lanes[number]; lanes != nil {
-			fault := cell.PerFault[number-1]
-			title := fmt.Sprintf("Fault %d: %s, %d failed", number, fault.Kind, failedIn(fault))
+			title := faultTitle(number, cell.PerFault[number-1])
 			drawn.Pictures = append(drawn.Pictures, drawFault(title, number == numbers[0], lanes))
 		}
 	}
@@ -105,7 +104,8 @@ func mostTelling(cell results.Cell, count int) []int {
 		numbers[i] = i + 1
 	}
 	slices.SortStableFunc(numbers, func(a, b int) int {
-		return cmp.Or(cmp.Compare(failedIn(cell.PerFault[b-1]), failedIn(cell.PerFault[a-1])), cmp.Compare(cited[b], cited[a]))
+		byLoss := cmp.Compare(failedIn(cell.PerFault[b-1]), failedIn(cell.PerFault[a-1]))
+		return cmp.Or(byLoss, cmp.Compare(cited[b], cited[a]))
 	})
 	return numbers[:min(count, len(numbers))]
 }

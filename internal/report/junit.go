@@ -47,7 +47,11 @@ type junitMessage struct {
 
 // add records what could not be told as an error, so that it reads as neither a pass nor a regression.
 func (s *junitSuite) add(id history.CellID, verdict results.Verdict, message, output string) {
-	c := junitCase{Class: s.Name + "." + strings.ReplaceAll(id.Kubernetes, ".", "_"), Name: id.Workload + "/" + string(id.Route), Output: output}
+	c := junitCase{
+		Class:  s.Name + "." + strings.ReplaceAll(id.Kubernetes, ".", "_"),
+		Name:   id.Workload + "/" + string(id.Route),
+		Output: output,
+	}
 	if id.Kubernetes == "" {
 		c.Class, c.Name = s.Name, message
 	}
@@ -77,7 +81,9 @@ func writeJUnit(w io.Writer, j verdict.Judgement) error {
 func writeSuites(w io.Writer, suites ...*junitSuite) error {
 	all := junitSuites{Suites: suites}
 	for _, suite := range suites {
-		all.junitCounts = junitCounts{all.Tests + suite.Tests, all.Failures + suite.Failures, all.Errors + suite.Errors}
+		all.Tests += suite.Tests
+		all.Failures += suite.Failures
+		all.Errors += suite.Errors
 	}
 	data, err := xml.MarshalIndent(all, "", "  ")
 	if err == nil {
@@ -89,7 +95,8 @@ func writeSuites(w io.Writer, suites ...*junitSuite) error {
 func runSuite(run *results.Report) *junitSuite {
 	suite := &junitSuite{Name: "kindsoak." + run.Suite}
 	for _, cell := range run.Cells {
-		output := document{parts: []part{{table: cellTable([]results.Cell{cell}), notes: cellNotes(cell, map[string]bool{})}}, verdict: string(cell.Verdict), replay: replayCommand(run)}
+		figures := part{table: cellTable([]results.Cell{cell}), notes: cellNotes(cell, map[string]bool{})}
+		output := document{parts: []part{figures}, verdict: string(cell.Verdict), replay: replayCommand(run)}
 		suite.add(cell.CellID, cell.Verdict, strings.Join(cell.Reasons, "; "), output.text())
 	}
 	for _, problem := range run.Problems {
@@ -101,7 +108,8 @@ func runSuite(run *results.Report) *junitSuite {
 func comparisonSuite(j verdict.Judgement) *junitSuite {
 	suite := &junitSuite{Name: "kindsoak.comparison"}
 	for _, cell := range j.Comparison.Cells {
-		message := cmp.Or(cell.NotCompared, strings.Join(whatChanged(cell), ", "), verdictWords(cell.Verdict, cell.FaultsNeeded))
+		changed := strings.Join(whatChanged(cell), ", ")
+		message := cmp.Or(cell.NotCompared, changed, verdictWords(cell.Verdict, cell.FaultsNeeded))
 		suite.add(cell.CellID, j.Outcomes[cell.Verdict], message, comparisonTable([]compare.Cell{cell}, true).text())
 	}
 	for _, problem := range j.Comparison.Problems {

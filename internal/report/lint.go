@@ -24,17 +24,25 @@ func Lint(w io.Writer, format Format, r lint.Report) error {
 		checks.add(history.CellID{}, verdict, title, "remedy: "+remedy)
 	}
 	for _, p := range r.Problems {
-		verdict, level := map[manifest.Severity]results.Verdict{manifest.Unreadable: results.Invalid, manifest.Wrong: results.Fail}[p.Severity], results.Error
-		if p.Severity == manifest.Doubtful {
+		verdict, level := results.Fail, results.Error
+		switch p.Severity {
+		case manifest.Unreadable:
+			verdict = results.Invalid
+		case manifest.Doubtful:
 			verdict, level = results.Pass, results.Warning
 		}
 		add(verdict, level, fmt.Sprintf("%s: %s: %s", p.Place, level, p.Text), p.Remedy)
 	}
 	for _, f := range r.Findings {
-		verdict := map[results.Level]results.Verdict{results.Error: results.Fail, results.Warning: results.Pass}[f.Level]
-		add(verdict, f.Level, fmt.Sprintf("%s: %s %s: %s", f.Evidence[0].Place, f.Level, f.ID, f.Evidence[0].Text), f.Remedy)
+		verdict := results.Pass
+		if f.Level == results.Error {
+			verdict = results.Fail
+		}
+		first := f.Evidence[0]
+		add(verdict, f.Level, fmt.Sprintf("%s: %s %s: %s", first.Place, f.Level, f.ID, first.Text), f.Remedy)
 	}
-	d := document{verdict: fmt.Sprintf("%s: nothing found; workloads examined: %d", strings.ToUpper(string(r.Verdict)), r.Workloads)}
+	word := strings.ToUpper(string(r.Verdict))
+	d := document{verdict: fmt.Sprintf("%s: nothing found; workloads examined: %d", word, r.Workloads)}
 	if len(notes) > 0 {
 		d.parts, d.verdict = []part{{notes: notes}}, strings.Replace(d.verdict, "nothing found", tally(levels), 1)
 	} else {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,6 +42,14 @@ func (e matrixEntry) Lost() string {
 	return fmt.Sprintf("%.2f", e.Cell.Modes[history.NewConnections].LostPerFault)
 }
 
+// Margin returns the least margin, or "" if there is no sound figure.
+func (e matrixEntry) Margin() string {
+	if e.Cell == nil || e.Cell.Margin == nil || e.Cell.Verdict == results.Invalid {
+		return ""
+	}
+	return leastMargin(*e.Cell)
+}
+
 // matrixOf marks the cells that changed since the version before theirs.
 func matrixOf(cells []results.Cell, changes []compare.Cell) matrix {
 	var m matrix
@@ -62,35 +71,43 @@ func matrixOf(cells []results.Cell, changes []compare.Cell) matrix {
 		}
 		row := slices.IndexFunc(m.Rows, func(row matrixRow) bool { return row.Name == name })
 		if row < 0 {
-			row, m.Rows = len(m.Rows), append(m.Rows, matrixRow{name, make([]matrixEntry, len(m.Versions))})
+			row = len(m.Rows)
+			m.Rows = append(m.Rows, matrixRow{Name: name, Entries: make([]matrixEntry, len(m.Versions))})
 		}
-		m.Rows[row].Entries[slices.Index(m.Versions, cell.Kubernetes)] = matrixEntry{&cells[i], i, changed[cell.CellID]}
+		column := slices.Index(m.Versions, cell.Kubernetes)
+		m.Rows[row].Entries[column] = matrixEntry{Cell: &cells[i], Index: i, Changed: changed[cell.CellID]}
 	}
 	return m
 }
 
-func whatChanged(cell compare.Cell) []string {
-	var changes []string
-	for _, f := range cell.Findings {
-		if word := map[compare.Verdict]string{compare.Regressed: " appears", compare.Improved: " goes"}[f.Verdict]; word != "" {
-			changes = append(changes, string(f.ID)+word)
+func (m matrix) parts() []part {
+	lost := func(e matrixEntry) string {
+		if e.Changed {
+			return e.Lost() + " *"
 		}
+		return e.Lost()
 	}
-	for _, m := range cell.Metrics {
-		if (m.Verdict == compare.Regressed || m.Verdict == compare.Improved) && m.Name != compare.ErrorRate {
-			row := metricRow(m)
-			changes = append(changes, fmt.Sprintf("%s %s → %s", row[1], row[2], row[3]))
-		}
+	parts := []part{{
+		title: "Seconds of traffic lost a fault, by version (* marks a change of behaviour)",
+		table: m.table(lost),
+		notes: notesOf(m.Changes),
+	}}
+	hasMargin := func(e matrixEntry) bool { return e.Margin() != "" }
+	if slices.ContainsFunc(m.Rows, func(row matrixRow) bool { return slices.ContainsFunc(row.Entries, hasMargin) }) {
+		parts = append(parts, part{
+			title: "Least margin, by version (how much longer a pod stayed up than it had to)",
+			table: m.table(func(e matrixEntry) string { return cmp.Or(e.Margin(), "-") }),
+		})
 	}
-	return changes
+	return parts
 }
 
-func (m matrix) table() table {
+func (m matrix) table(field func(matrixEntry) string) table {
 	t := table{append([]string{"WORKLOAD"}, m.Versions...)}
 	for _, row := range m.Rows {
 		fields := []string{row.Name}
 		for _, entry := range row.Entries {
-			fields = append(fields, entry.Lost()+map[bool]string{true: " *"}[entry.Changed])
+			fields = append(fields, field(entry))
 		}
 		t = append(t, fields)
 	}

@@ -41,7 +41,7 @@ func outline(j verdict.Judgement) document {
 			}
 		}
 		if m := matrixOf(j.Run.Cells, j.VersionChanges); len(m.Versions) > 1 {
-			d.parts = append(d.parts, part{title: "Seconds of traffic lost a fault, by version (* marks a change of behaviour)", table: m.table(), notes: notesOf(m.Changes)})
+			d.parts = append(d.parts, m.parts()...)
 		}
 		if drift := driftPart(j.Run.Cells, j.Drift); drift.table != nil {
 			d.parts = append(d.parts, drift)
@@ -55,7 +55,11 @@ func outline(j verdict.Judgement) document {
 	}
 	if j.Comparison != nil {
 		// Beside a run, only what is not the same needs its figures.
-		d.parts = append(d.parts, part{title: "Comparison", table: comparisonTable(j.Comparison.Cells, j.Run == nil), notes: notesOf(comparisonNotes(j.Comparison))})
+		d.parts = append(d.parts, part{
+			title: "Comparison",
+			table: comparisonTable(j.Comparison.Cells, j.Run == nil),
+			notes: notesOf(comparisonNotes(j.Comparison)),
+		})
 	}
 	return d
 }
@@ -76,35 +80,28 @@ func cellNotes(cell results.Cell, said map[string]bool) []note {
 		if said[reason] {
 			lines = lines[:1]
 		}
-		notes, said[reason] = append(notes, note{fmt.Sprintf("%s: %s", cell.Verdict, lines[0]), lines[1:]}), true
+		said[reason] = true
+		notes = append(notes, note{text: fmt.Sprintf("%s: %s", cell.Verdict, lines[0]), details: lines[1:]})
 	}
 	for _, finding := range cell.Findings {
-		n := note{findingTitle(finding, cell), []string{evidenceLine(finding.Evidence[0])}}
+		n := note{text: findingTitle(finding, cell), details: []string{evidenceLine(finding.Evidence[0])}}
 		if !said[finding.Remedy] {
-			n.details, said[finding.Remedy] = append(n.details, "remedy: "+finding.Remedy), true
+			said[finding.Remedy] = true
+			n.details = append(n.details, "remedy: "+finding.Remedy)
 		}
 		notes = append(notes, n)
 	}
-	if text := disturbedNote(cell); text != "" {
-		notes = append(notes, note{text: text})
-	}
 	if cell.Unattributed > 0 {
-		notes = append(notes, note{text: fmt.Sprintf("unattributed: %d of %d failed requests have no known cause", cell.Unattributed, cell.Failed)})
+		const unattributed = "unattributed: %d of %d failed requests have no known cause"
+		notes = append(notes, note{text: fmt.Sprintf(unattributed, cell.Unattributed, cell.Failed)})
 	}
+	notes = append(notes, notesOf(coverageNotes(cell))...)
 	return notes
 }
 
-// disturbedNote returns "" if no fault was disturbed.
-func disturbedNote(cell results.Cell) string {
-	aside := len(cell.PerFault) - len(cell.Undisturbed())
-	if aside == 0 {
-		return ""
-	}
-	return fmt.Sprintf("disturbed: the machine paused or was starved in %d of %d faults, which are left out of baselines and comparisons", aside, len(cell.PerFault))
-}
-
 func findingTitle(finding results.Finding, cell results.Cell) string {
-	title := fmt.Sprintf("%s %s, in %d of %d faults", finding.Level, finding.ID, len(finding.Faults), len(cell.PerFault))
+	found, all := len(finding.Faults), len(cell.PerFault)
+	title := fmt.Sprintf("%s %s, in %d of %d faults", finding.Level, finding.ID, found, all)
 	if finding.Failed > 0 {
 		title += fmt.Sprintf(", %d failed", finding.Failed)
 	}
@@ -145,7 +142,8 @@ func verdictLine(j verdict.Judgement) string {
 	if !slices.ContainsFunc(verdicts, func(v results.Verdict) bool { return v != results.Skipped }) {
 		counts += "; nothing was measured"
 	}
-	return fmt.Sprintf("%s: suite %s, seed %d (%s)%s", strings.ToUpper(string(j.Verdict)), j.Run.Suite, j.Run.Seed, counts, compared)
+	word := strings.ToUpper(string(j.Verdict))
+	return fmt.Sprintf("%s: suite %s, seed %d (%s)%s", word, j.Run.Suite, j.Run.Seed, counts, compared)
 }
 
 // tally returns the form "1 fail, 2 pass".

@@ -76,7 +76,11 @@ type runJSON struct {
 	Drift      *compare.Comparison `json:"drift,omitempty"`
 }
 
-func writeJSON[T runJSON | *compare.Comparison | results.Timeline | lint.Report | tune.Result](w io.Writer, value T) error {
+type encodable interface {
+	runJSON | *compare.Comparison | results.Timeline | lint.Report | tune.Result
+}
+
+func writeJSON[T encodable](w io.Writer, value T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)

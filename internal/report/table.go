@@ -2,6 +2,8 @@ package report
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -33,23 +35,32 @@ func (t table) text() string {
 
 // cellTable has a row for each cell and connection mode.
 func cellTable(cells []results.Cell) table {
-	t := table{{"KUBERNETES", "WORKLOAD", "ROUTE", "FAULTS", "CONN", "REQUESTS", "FAILED", "REPLAYED", "ERRORS", "LOST/FAULT", "OUTAGE", "TERMINATE", "VERDICT"}}
+	t := table{{
+		"KUBERNETES", "WORKLOAD", "ROUTE", "FAULTS",
+		"CONN", "REQUESTS", "FAILED", "REPLAYED", "ERRORS", "LOST/FAULT", "OUTAGE",
+		"TERMINATE", "MARGIN", "VERDICT",
+	}}
 	for _, cell := range cells {
 		name := []string{cell.Kubernetes, cell.Workload, string(cell.Route)}
 		if cell.Requests == 0 {
-			t = append(t, append(name, "-", "-", "-", "-", "-", "-", "-", "-", "-", string(cell.Verdict)))
+			blanks := slices.Repeat([]string{"-"}, len(t[0])-len(name)-1)
+			t = append(t, slices.Concat(name, blanks, []string{string(cell.Verdict)}))
 			continue
 		}
-		for i, mode := range history.Modes() {
-			traffic := cell.Modes[mode]
-			start, end := append(name, strconv.Itoa(len(cell.PerFault))), []string{seconds(cell.Terminate()), string(cell.Verdict)}
-			if i > 0 {
-				start, end = make([]string, len(start)), make([]string, len(end))
-			}
-			row := append(start, string(mode), fmt.Sprint(traffic.Requests), fmt.Sprint(traffic.Failed), fmt.Sprint(traffic.Replayed),
-				fmt.Sprintf("%.2f%%", 100*traffic.ErrorRate), seconds(&traffic.LostPerFault), seconds(&traffic.LongestOutage))
-			t = append(t, append(row, end...))
+		start := append(name, strconv.Itoa(len(cell.PerFault)))
+		end := []string{seconds(cell.Terminate()), leastMargin(cell), string(cell.Verdict)}
+		for _, mode := range slices.Sorted(maps.Keys(cell.Modes)) {
+			t = append(t, slices.Concat(start, trafficFields(mode, cell.Modes[mode]), end))
+			clear(start) // Only a cell's first row has these.
+			clear(end)
 		}
 	}
 	return t
+}
+
+func trafficFields(mode history.Mode, traffic results.Traffic) []string {
+	return []string{
+		string(mode), fmt.Sprint(traffic.Requests), fmt.Sprint(traffic.Failed), fmt.Sprint(traffic.Replayed),
+		fmt.Sprintf("%.2f%%", 100*traffic.ErrorRate), seconds(&traffic.LostPerFault), seconds(&traffic.LongestOutage),
+	}
 }

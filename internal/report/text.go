@@ -45,8 +45,11 @@ func timelineText(t results.Timeline) string {
 		if entry.Inferred {
 			mark = "~"
 		}
-		rows = append(rows, []string{fmt.Sprintf("%s%+7.3f", mark, entry.At), string(entry.Source), entry.Pod, entry.Text})
+		at := fmt.Sprintf("%s%+7.3f", mark, entry.At)
+		rows = append(rows, []string{at, string(entry.Source), entry.Pod, entry.Text})
 	}
-	return fmt.Sprintf("%s\n\n%s\nTimes are seconds from the fault's start; ~ marks one that is inferred. The source `target` is the server's own word.\n",
-		printable(fmt.Sprintf("%s, fault %d: %s", t.CellID, t.Fault, t.Kind)), rows.text())
+	const key = "Times are seconds from the fault's start; ~ marks one that is inferred. " +
+		"The source `target` is the server's own word."
+	title := printable(fmt.Sprintf("%s, fault %d: %s", t.CellID, t.Fault, t.Kind))
+	return fmt.Sprintf("%s\n\n%s\n%s\n", title, rows.text(), key)
 }

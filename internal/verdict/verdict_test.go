@@ -8,6 +8,7 @@ import (
 )
 
 func TestTheVerdictOfARunAndItsComparison(t *testing.T) {
+	incomplete := compare.Comparison{Verdict: compare.Regressed, Problems: []string{"a shard is missing"}}
 	for _, c := range []struct {
 		run      results.Verdict
 		compared compare.Comparison
@@ -19,7 +20,7 @@ func TestTheVerdictOfARunAndItsComparison(t *testing.T) {
 		{results.Pass, compare.Comparison{Verdict: compare.Inconclusive}, false, results.Invalid},
 		{results.Pass, compare.Comparison{Verdict: compare.Inconclusive}, true, results.Pass},
 		{results.Invalid, compare.Comparison{Verdict: compare.Inconclusive}, true, results.Invalid},
-		{results.Invalid, compare.Comparison{Verdict: compare.Regressed, Problems: []string{"no shard"}}, false, results.Invalid},
+		{results.Invalid, incomplete, false, results.Invalid},
 		{results.Fail, compare.Comparison{Verdict: compare.Same}, false, results.Fail},
 	} {
 		if got := Of(&results.Report{Verdict: c.run}, &c.compared, c.lenient).Verdict; got != c.want {

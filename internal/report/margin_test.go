@@ -1,0 +1,39 @@
+package report
+
+import (
+	"strings"
+	"testing"
+
+	"kindsoak/internal/verdict"
+	"kindsoak/results"
+	"kindsoak/results/history"
+)
+
+func TestMarginsAndGapsAreShownInEachFormat(t *testing.T) {
+	run := recorded(t)
+	early, safe := &run.Cells[0], &run.Cells[1]
+	early.Kubernetes, early.Margin = "v1.25.3", &results.Margin{Least: -0.31, Median: -0.2, Bound: true}
+	safe.Margin, safe.NotTested = &results.Margin{Least: 1.02, Median: 1.1}, []string{"the sidecar"}
+	safe.PerFault[0].Timing, safe.PerFault[0].Margin = history.Worst, new(results.Seconds(1.02))
+	safe.PerFault[0].Stops = []results.Stop{{Margin: 1.02, Worst: true}, {Margin: 1.18, Worst: true}}
+	safe.PerFault[1].Timing, safe.PerFault[1].Missed = history.Worst, true
+	early.PerFault[0].Disturbed = true
+	everywhere := []string{
+		"MARGIN", "≤-0.31 s", "it stopped at least 0.3 s too soon", "only a bound", "at random moments",
+		"it stayed up 1.0 s longer than it had to (median 1.1 s, 2 pods, at the worst moment)",
+		"1 of 2 aimed faults missed", "not tested: the sidecar", "left out of the verdict",
+	}
+	for format, own := range map[Format][]string{
+		Text:     {"Least margin, by version"},
+		Markdown: {"Least margin, by version"},
+		JUnit:    nil,
+		HTML:     {"at the worst moment, margin 1.02 s", "aimed, but missed", "<small>margin ≤-0.31 s"},
+	} {
+		text := strings.ReplaceAll(render(t, format, verdict.OfRun(*run)), `\`, "")
+		for _, want := range append(own, everywhere...) {
+			if !strings.Contains(text, want) {
+				t.Errorf("%s lacks %q", format, want)
+			}
+		}
+	}
+}
