@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +23,8 @@ func baselineCommand() *cobra.Command {
 	update := &cobra.Command{
 		Use:   "update DIR...",
 		Short: "Store a run's figures as the baseline",
-		Long:  "Store the figures of a run, or of several runs or shards of one suite pooled, in place of the baseline's cells of the same names.",
+		Long: "Store the figures of a run, or of several runs or shards of one suite pooled, " +
+			"in place of the baseline's cells of the same names.",
 		Example: `  kindsoak baseline update runs/monday
   kindsoak baseline update runs/monday runs/tuesday --baseline laptop.json`,
 		Args: cobra.MinimumNArgs(1),
@@ -41,11 +43,16 @@ func baselineCommand() *cobra.Command {
 			return err
 		},
 	}
-	update.Flags().StringVar(&path, "baseline", "results/baselines", "the baseline's `path`: a folder, or one file that ends in .json")
-	update.Flags().BoolVar(&prune, "prune", false, "also remove the cells of these versions that the runs do not have")
+	update.Flags().StringVar(&path, "baseline", "results/baselines",
+		"the baseline's `path`: a folder, or one file that ends in .json")
+	update.Flags().BoolVar(&prune, "prune", false,
+		"also remove the cells of these versions that the runs do not have")
 	cmd := &cobra.Command{
-		Use: "baseline", Short: "Keep the figures that later runs are held against", Example: "  kindsoak baseline update runs/monday", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return errors.New("the command is `baseline update DIR...`") },
+		Use:     "baseline",
+		Short:   "Keep the figures that later runs are held against",
+		Example: "  kindsoak baseline update runs/monday",
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return errors.New("the command is `baseline update DIR...`") },
 	}
 	cmd.AddCommand(update)
 	return cmd
@@ -70,7 +77,8 @@ func pool(dirs []string, warnings io.Writer) (baseline.Set, error) {
 		}
 		for _, cell := range judged.Cells {
 			if cell.Verdict == results.Fail {
-				_, _ = fmt.Fprintf(warnings, "warning: %q missed its expectation in %s, and later runs will be held against that\n", cell.CellID, dir)
+				const missed = "warning: %q missed its expectation in %s, and later runs will be held against that\n"
+				_, _ = fmt.Fprintf(warnings, missed, cell.CellID, dir)
 			}
 		}
 		judged.Problems = nil // A shard's cells are sound without the other shards.
@@ -88,7 +96,8 @@ type gate struct {
 
 func (g *gate) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&g.path, "baseline", "", "compare with the baseline at this `path`")
-	cmd.Flags().BoolVar(&g.lenient, "allow-inconclusive", false, "only warn where the baseline cannot be compared, or the faults are too few")
+	cmd.Flags().BoolVar(&g.lenient, "allow-inconclusive", false,
+		"only warn where the baseline cannot be compared, or the faults are too few")
 }
 
 // read comes before the run, so that a bad baseline costs no cluster.
@@ -99,11 +108,41 @@ func (g *gate) read() (err error) {
 	return err
 }
 
+// recall takes the flags that the runs had, apart from those that are given now, and reads the baseline.
+func (g *gate) recall(cmd *cobra.Command, dirs []string) error {
+	given := g.path
+	for _, dir := range dirs {
+		run, err := history.ReadRun(dir)
+		if err != nil {
+			return err
+		}
+		for flag := range slices.Chunk(run.Gate, 2) {
+			name := strings.TrimPrefix(flag[0], "--")
+			known := name == "baseline" || name == "allow-inconclusive"
+			if !known || len(flag) < 2 || cmd.Flags().Changed(name) {
+				continue
+			}
+			if err := cmd.Flags().Set(name, flag[1]); err != nil {
+				return fmt.Errorf("the gate of %s is corrupt: %w", dir, err)
+			}
+		}
+	}
+	err := g.read()
+	if err != nil && g.path != given {
+		const lost = "the run was held against the baseline %s, which cannot be read " +
+			"(name its place with --baseline, or do without by --baseline ''): %w"
+		return fmt.Errorf(lost, g.path, err)
+	}
+	return err
+}
+
 func (g *gate) judge(run results.Report) verdict.Judgement {
 	if g.path == "" {
 		return verdict.OfRun(run)
 	}
-	return verdict.Of(&run, new(compare.Sets(ofSuite(g.sets, run.Suite), baseline.Of(run))), g.lenient)
+	measured := baseline.Of(run)
+	measured.Partial = true // A run may be of one workload or one shard.
+	return verdict.Of(&run, new(compare.Sets(ofSuite(g.sets, run.Suite), measured)), g.lenient)
 }
 
 // ofSuite returns the suite's Set; or the only one, whatever its name; or an empty one.

@@ -24,7 +24,8 @@ func compareCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compare OLD NEW | DIR --versions A,B",
 		Short: "Tell whether a run or a version is worse than another",
-		Long:  "Compare two runs or baselines, or two versions within one. It exits 0 for same or improved, 1 for regressed and 3 for inconclusive.",
+		Long: "Compare two runs or baselines, or two versions within one. " +
+			"It exits 0 for same or improved, 1 for regressed and 3 for inconclusive.",
 		Example: `  kindsoak compare results/baselines runs/tonight
   kindsoak compare runs/versions --versions 1.21,1.22`,
 		Args: cobra.RangeArgs(1, 2),
@@ -47,7 +48,8 @@ func compareCommand() *cobra.Command {
 			return exitFor(judgement.Verdict)
 		},
 	}
-	cmd.Flags().StringSliceVar(&versions, "versions", nil, "compare the old side's version A with the new side's B (`A,B`)")
+	cmd.Flags().StringSliceVar(&versions, "versions", nil,
+		"compare the old side's version A with the new side's B (`A,B`)")
 	cmd.Flags().StringVar(&suite, "suite", "", "the `name` of the suite, where baselines hold several")
 	format.addTo(cmd)
 	return cmd
@@ -66,13 +68,18 @@ func readSide(path string) ([]baseline.Set, *results.Report, error) {
 	return sets, nil, err
 }
 
-func compareSides(oldPath, newPath string, versions []string, suite string) (*compare.Comparison, *results.Report, error) {
+func compareSides(
+	oldPath, newPath string, versions []string, suite string,
+) (*compare.Comparison, *results.Report, error) {
 	news, run, err := readSide(newPath)
 	olds := news
 	if err == nil && oldPath != newPath {
 		olds, _, err = readSide(oldPath)
 	}
 	if err != nil {
+		return nil, nil, err
+	}
+	if err := checkSuite(suite, slices.Concat(olds, news)); err != nil {
 		return nil, nil, err
 	}
 	for _, side := range [][]baseline.Set{news, olds} {
@@ -98,6 +105,18 @@ func compareSides(oldPath, newPath string, versions []string, suite string) (*co
 	return new(compare.Versions(old, from, recent, to)), run, nil
 }
 
+func checkSuite(suite string, sets []baseline.Set) error {
+	var names []string
+	for _, set := range sets {
+		names = append(names, set.Suite)
+	}
+	if suite == "" || slices.Contains(names, suite) {
+		return nil
+	}
+	slices.Sort(names)
+	return fmt.Errorf("--suite %q is on neither side: they have %s", suite, strings.Join(slices.Compact(names), ", "))
+}
+
 func versionsOf(set baseline.Set) []string {
 	var versions []string
 	for _, cell := range set.Cells {
@@ -117,7 +136,8 @@ func findVersion(set baseline.Set, path, text string) (string, error) {
 	}
 	matches := slices.DeleteFunc(versionsOf(set), func(version string) bool { return !isVersion(version, text) })
 	if len(matches) != 1 {
-		return "", fmt.Errorf("%s matches %d versions of %s, which has %s", text, len(matches), path, strings.Join(versionsOf(set), ", "))
+		has := strings.Join(versionsOf(set), ", ")
+		return "", fmt.Errorf("%s matches %d versions of %s, which has %s", text, len(matches), path, has)
 	}
 	return matches[0], nil
 }

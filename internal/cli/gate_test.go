@@ -2,9 +2,12 @@ package cli
 
 import (
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"kindsoak/results/history"
 )
 
 func TestARunAgainstItsOwnBaseline(t *testing.T) {
@@ -21,6 +24,7 @@ func TestARunAgainstItsOwnBaseline(t *testing.T) {
 		{"compare " + stored + " " + run, ExitCannotTell, "needs about"},
 		{"report " + run + " --baseline " + stored, ExitCannotTell, "needs about"},
 		{"report " + run + " --allow-inconclusive --baseline " + stored, ExitPass, "warning: a regression is not ruled out"},
+		{"compare " + stored + " " + run + " --suite nope", ExitUsage, "they have smoke"},
 		{"compare " + run, ExitUsage, "--versions A,B"},
 		{"compare " + run + " --versions 1.21,1.34", ExitUsage, "which has v1.34.3"},
 	} {
@@ -56,6 +60,61 @@ func TestTheMeasuredVersionsCompareAsKnown(t *testing.T) {
 			if !said[line] {
 				t.Errorf("%s: no %q among %v", versions, line, said)
 			}
+		}
+	}
+}
+
+func expect(t *testing.T, line string, code ExitCode, says string) {
+	t.Helper()
+	got, stdout, stderr := command(t, strings.Fields(line)...)
+	if got != code || !strings.Contains(stdout+stderr, says) {
+		t.Errorf("%s: exit %d\n%s%s", line, got, stdout, stderr)
+	}
+}
+
+// altered returns a copy of a recorded run with another description.
+func altered(t *testing.T, change func(*history.Run)) string {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(recorded+"smoke")); err != nil {
+		t.Fatal(err)
+	}
+	run, err := history.ReadRun(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	change(&run)
+	if err := history.WriteRun(dir, run); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func TestAReportUsesTheGateOfItsRun(t *testing.T) {
+	stored := filepath.Join(t.TempDir(), "baselines")
+	dir := altered(t, func(run *history.Run) {
+		run.Gate = []string{"--baseline", stored, "--allow-inconclusive", "true"}
+	})
+	expect(t, "report "+dir, ExitUsage, "was held against the baseline "+stored)
+	expect(t, "report "+dir+" --baseline=", ExitPass, "PASS")
+	expect(t, "baseline update "+dir+" --baseline "+stored, ExitPass, "wrote")
+	expect(t, "report "+dir, ExitPass, "a regression is not ruled out")
+	expect(t, "report "+dir+" --allow-inconclusive=false", ExitCannotTell, "needs about")
+}
+
+func TestACellThatHasGoneIsOnlyNotedByARunsOwnGate(t *testing.T) {
+	stored := filepath.Join(t.TempDir(), "baselines")
+	expect(t, "baseline update "+recorded+"smoke --baseline "+stored, ExitPass, "wrote")
+	dir := altered(t, func(run *history.Run) { run.Cells = run.Cells[:1] })
+	expect(t, "compare "+stored+" "+dir+" --format junit", ExitCannotTell, `<error message="it is gone`)
+	expect(t, "report "+dir+" --allow-inconclusive --baseline "+stored, ExitPass, "is only on the old side")
+}
+
+func TestVersionsAreComparedThoughOneSkipsACell(t *testing.T) {
+	for _, versions := range []string{"1.25,1.34", "1.34,1.25"} {
+		_, stdout, _ := command(t, "compare", "../../results/baselines", "--suite", "default", "--versions", versions)
+		if strings.Contains(stdout, "conditions differ") || !strings.Contains(stdout, "one version skips some") {
+			t.Errorf("got %s", stdout)
 		}
 	}
 }

@@ -40,19 +40,23 @@ func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report DIR...",
 		Short: "Judge a run again from its histories",
-		Long:  "Judge a run again from its folder, or from those of its shards. It needs no cluster, and exits as the run did.",
+		Long: "Judge a run again from its folder, or from those of its shards. " +
+			"It needs no cluster, and exits as the run did: it uses the run's baseline unless another is given.",
 		Example: `  kindsoak report runs/tonight --format html --baseline results/baselines >report.html
   kindsoak report runs/tonight --cell no-prestop --fault 2`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, dirs []string) error {
 			judged, err := results.ReadRun(dirs...)
-			switch err = errors.Join(err, against.read()); {
+			switch {
 			case err != nil:
 				return err
 			case cmd.Flags().Changed("fault"):
 				return printTimeline(cmd, report.Format(format), judged, cell, fault)
 			case cell != "":
 				return errors.New("--cell needs --fault")
+			}
+			if err := against.recall(cmd, dirs); err != nil {
+				return err
 			}
 			return present(cmd, report.Format(format), against.judge(judged))
 		},
@@ -117,7 +121,8 @@ func findCell(judged results.Report, name string) (results.Cell, error) {
 	for _, cell := range judged.Cells {
 		all = append(all, cell.String())
 		lacks := func(part string) bool {
-			return part != "" && !isVersion(cell.Kubernetes, part) && part != cell.Workload && part != string(cell.Route)
+			has := isVersion(cell.Kubernetes, part) || part == cell.Workload || part == string(cell.Route)
+			return part != "" && !has
 		}
 		if name == cell.String() {
 			matches = []results.Cell{cell}
@@ -129,7 +134,8 @@ func findCell(judged results.Report, name string) (results.Cell, error) {
 	}
 	switch {
 	case len(matches) != 1:
-		return results.Cell{}, fmt.Errorf("--cell %q matches %d cells; choose one of:\n  %s", name, len(matches), strings.Join(all, "\n  "))
+		const choose = "--cell %q matches %d cells; choose one of:\n  %s"
+		return results.Cell{}, fmt.Errorf(choose, name, len(matches), strings.Join(all, "\n  "))
 	case matches[0].History == "":
 		return results.Cell{}, fmt.Errorf("%s has no history", matches[0].CellID)
 	}
