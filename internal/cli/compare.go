@@ -10,6 +10,7 @@ import (
 
 	"kindsoak/internal/base/kubeversion"
 	"kindsoak/internal/report"
+	"kindsoak/internal/verdict"
 	"kindsoak/results"
 	"kindsoak/results/baseline"
 	"kindsoak/results/compare"
@@ -23,7 +24,8 @@ func compareCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compare OLD NEW | DIR --versions A,B",
 		Short: "Tell whether a run or a version is worse than another",
-		Long:  "Compare two runs or baselines, or two versions within one. It exits 0 for same or improved, 1 for regressed and 3 for inconclusive.",
+		Long: "Compare two runs or baselines, or two versions within one. " +
+			"It exits 0 for same or improved, 1 for regressed and 3 for inconclusive.",
 		Example: `  kindsoak compare results/baselines runs/tonight
   kindsoak compare runs/versions --versions 1.21,1.22`,
 		Args: cobra.RangeArgs(1, 2),
@@ -31,21 +33,23 @@ func compareCommand() *cobra.Command {
 			if len(versions) != 2 && (len(versions) > 0 || len(paths) == 1) {
 				return errors.New("give two runs or baselines, or one with --versions A,B")
 			}
-			subject, err := compareSides(paths[0], paths[len(paths)-1], versions, suite)
+			comparison, run, err := compareSides(paths[0], paths[len(paths)-1], versions, suite)
 			if err != nil {
 				return err
 			}
-			code := exitFor(report.Subject{Comparison: subject.Comparison}.Verdict())
-			if format != formatFlag(report.HTML) {
-				subject.Run = nil // Only a page has room for the new side's own detail.
+			judgement := verdict.Of(nil, comparison, false)
+			shown := judgement
+			if format == formatFlag(report.HTML) { // Only a page has room for the new side's own detail.
+				shown = verdict.Of(run, comparison, false)
 			}
-			if err := report.Write(cmd.OutOrStdout(), report.Format(format), subject); err != nil {
+			if err := report.Write(cmd.OutOrStdout(), report.Format(format), shown); err != nil {
 				return cannotTell(err)
 			}
-			return code
+			return exitFor(judgement.Verdict)
 		},
 	}
-	cmd.Flags().StringSliceVar(&versions, "versions", nil, "compare the old side's version A with the new side's B (`A,B`)")
+	cmd.Flags().StringSliceVar(&versions, "versions", nil,
+		"compare the old side's version A with the new side's B (`A,B`)")
 	cmd.Flags().StringVar(&suite, "suite", "", "the `name` of the suite, where baselines hold several")
 	format.addTo(cmd)
 	return cmd
@@ -64,14 +68,19 @@ func readSide(path string) ([]baseline.Set, *results.Report, error) {
 	return sets, nil, err
 }
 
-func compareSides(oldPath, newPath string, versions []string, suite string) (report.Subject, error) {
+func compareSides(
+	oldPath, newPath string, versions []string, suite string,
+) (*compare.Comparison, *results.Report, error) {
 	news, run, err := readSide(newPath)
 	olds := news
 	if err == nil && oldPath != newPath {
 		olds, _, err = readSide(oldPath)
 	}
 	if err != nil {
-		return report.Subject{}, err
+		return nil, nil, err
+	}
+	if err := checkSuite(suite, slices.Concat(olds, news)); err != nil {
+		return nil, nil, err
 	}
 	for _, side := range [][]baseline.Set{news, olds} {
 		if suite == "" && len(side) == 1 {
@@ -80,20 +89,32 @@ func compareSides(oldPath, newPath string, versions []string, suite string) (rep
 	}
 	old, recent := ofSuite(olds, suite), ofSuite(news, suite)
 	if recent.Suite == "" {
-		return report.Subject{}, fmt.Errorf("%s holds several suites: name one of them with --suite", newPath)
+		return nil, nil, fmt.Errorf("%s holds several suites: name one of them with --suite", newPath)
 	}
 	if a, b := versionsOf(old), versionsOf(recent); len(versions) == 0 && len(a) == 1 && len(b) == 1 {
 		versions = []string{a[0], b[0]}
 	}
 	if len(versions) == 0 {
-		return report.Subject{Run: run, Comparison: new(compare.Sets(old, recent))}, nil
+		return new(compare.Sets(old, recent)), run, nil
 	}
 	from, oldErr := findVersion(old, oldPath, versions[0])
 	to, newErr := findVersion(recent, newPath, versions[1])
 	if err := errors.Join(oldErr, newErr); err != nil {
-		return report.Subject{}, err
+		return nil, nil, err
 	}
-	return report.Subject{Run: run, Comparison: new(compare.Versions(old, from, recent, to))}, nil
+	return new(compare.Versions(old, from, recent, to)), run, nil
+}
+
+func checkSuite(suite string, sets []baseline.Set) error {
+	var names []string
+	for _, set := range sets {
+		names = append(names, set.Suite)
+	}
+	if suite == "" || slices.Contains(names, suite) {
+		return nil
+	}
+	slices.Sort(names)
+	return fmt.Errorf("--suite %q is on neither side: they have %s", suite, strings.Join(slices.Compact(names), ", "))
 }
 
 func versionsOf(set baseline.Set) []string {
@@ -115,7 +136,8 @@ func findVersion(set baseline.Set, path, text string) (string, error) {
 	}
 	matches := slices.DeleteFunc(versionsOf(set), func(version string) bool { return !isVersion(version, text) })
 	if len(matches) != 1 {
-		return "", fmt.Errorf("%s matches %d versions of %s, which has %s", text, len(matches), path, strings.Join(versionsOf(set), ", "))
+		has := strings.Join(versionsOf(set), ", ")
+		return "", fmt.Errorf("%s matches %d versions of %s, which has %s", text, len(matches), path, has)
 	}
 	return matches[0], nil
 }

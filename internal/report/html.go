@@ -3,11 +3,11 @@ package report
 import (
 	"cmp"
 	_ "embed"
-	"fmt"
 	"html/template"
 	"io"
 	"slices"
 
+	"kindsoak/internal/verdict"
 	"kindsoak/results"
 	"kindsoak/results/compare"
 	"kindsoak/results/history"
@@ -17,7 +17,7 @@ import (
 var pageSource string
 
 var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
-	"findingTitle": findingTitle, "evidenceLine": evidenceLine, "disturbedNote": disturbedNote,
+	"findingTitle": findingTitle, "evidenceLine": evidenceLine, "coverageNotes": coverageNotes,
 }).Parse(pageSource))
 
 // These are shared among a page's cells, which keeps it small however long the run was.
@@ -42,28 +42,29 @@ type pageCell struct {
 	Pictures          []faultPicture
 }
 
-func writeHTML(w io.Writer, s Subject) error {
-	p := page{Verdict: string(s.Verdict()), Headline: verdictLine(s)}
-	if s.Comparison != nil {
-		p.Comparison, p.Notes = comparisonTable(s.Comparison.Cells, s.Run == nil), comparisonNotes(s.Comparison)
+func writeHTML(w io.Writer, j verdict.Judgement) error {
+	p := page{Verdict: string(j.Verdict), Headline: verdictLine(j)}
+	if j.Comparison != nil {
+		p.Comparison, p.Notes = comparisonTable(j.Comparison.Cells, j.Run == nil), comparisonNotes(j.Comparison)
 	} else {
-		p.Notes = s.Run.Problems
+		p.Notes = j.Run.Problems
 	}
-	if s.Run != nil {
-		p.Matrix, p.Replay = matrixOf(s.Run.Cells), replayCommand(s.Run)
-		drift := driftPart(s.Run.Cells)
+	if j.Run != nil {
+		p.Matrix, p.Replay = matrixOf(j.Run.Cells, j.VersionChanges), replayCommand(j.Run)
+		drift := driftPart(j.Run.Cells, j.Drift)
 		p.Drift = drift.table
 		for _, n := range drift.notes {
 			p.DriftNotes = append(p.DriftNotes, n.text)
 		}
-		for _, cell := range s.Run.Cells {
-			drawn, err := drawCell(cell, len(s.Run.Cells))
+		for _, cell := range j.Run.Cells {
+			drawn, err := drawCell(cell, len(j.Run.Cells))
 			if err != nil {
 				return err
 			}
-			if s.Comparison != nil {
-				if i := slices.IndexFunc(s.Comparison.Cells, func(c compare.Cell) bool { return c.CellID == cell.CellID }); i >= 0 {
-					drawn.Comparison = comparisonTable(s.Comparison.Cells[i:i+1], true)
+			if j.Comparison != nil {
+				same := func(c compare.Cell) bool { return c.CellID == cell.CellID }
+				if i := slices.IndexFunc(j.Comparison.Cells, same); i >= 0 {
+					drawn.Comparison = comparisonTable(j.Comparison.Cells[i:i+1], true)
 				}
 			}
 			p.Cells = append(p.Cells, drawn)
@@ -85,8 +86,7 @@ func drawCell(cell results.Cell, among int) (pageCell, error) {
 	drawn.Course = drawCourse(detail, cell.PerFault)
 	for _, number := range slices.Sorted(slices.Values(numbers)) {
 		if lanes := detail.Lanes[number]; lanes != nil {
-			fault := cell.PerFault[number-1]
-			title := fmt.Sprintf("Fault %d: %s, %d failed", number, fault.Kind, failedIn(fault))
+			title := faultTitle(number, cell.PerFault[number-1])
 			drawn.Pictures = append(drawn.Pictures, drawFault(title, number == numbers[0], lanes))
 		}
 	}
@@ -104,7 +104,8 @@ func mostTelling(cell results.Cell, count int) []int {
 		numbers[i] = i + 1
 	}
 	slices.SortStableFunc(numbers, func(a, b int) int {
-		return cmp.Or(cmp.Compare(failedIn(cell.PerFault[b-1]), failedIn(cell.PerFault[a-1])), cmp.Compare(cited[b], cited[a]))
+		byLoss := cmp.Compare(failedIn(cell.PerFault[b-1]), failedIn(cell.PerFault[a-1]))
+		return cmp.Or(byLoss, cmp.Compare(cited[b], cited[a]))
 	})
 	return numbers[:min(count, len(numbers))]
 }

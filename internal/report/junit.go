@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"kindsoak/internal/verdict"
 	"kindsoak/results"
 	"kindsoak/results/compare"
 	"kindsoak/results/history"
@@ -46,7 +47,11 @@ type junitMessage struct {
 
 // add records what could not be told as an error, so that it reads as neither a pass nor a regression.
 func (s *junitSuite) add(id history.CellID, verdict results.Verdict, message, output string) {
-	c := junitCase{Class: s.Name + "." + strings.ReplaceAll(id.Kubernetes, ".", "_"), Name: id.Workload + "/" + string(id.Route), Output: output}
+	c := junitCase{
+		Class:  s.Name + "." + strings.ReplaceAll(id.Kubernetes, ".", "_"),
+		Name:   id.Workload + "/" + string(id.Route),
+		Output: output,
+	}
 	if id.Kubernetes == "" {
 		c.Class, c.Name = s.Name, message
 	}
@@ -62,13 +67,13 @@ func (s *junitSuite) add(id history.CellID, verdict results.Verdict, message, ou
 	s.Cases = append(s.Cases, c)
 }
 
-func writeJUnit(w io.Writer, s Subject) error {
+func writeJUnit(w io.Writer, j verdict.Judgement) error {
 	var suites []*junitSuite
-	if s.Run != nil {
-		suites = append(suites, runSuite(s.Run))
+	if j.Run != nil {
+		suites = append(suites, runSuite(j.Run))
 	}
-	if s.Comparison != nil {
-		suites = append(suites, comparisonSuite(s.Comparison, s.Lenient))
+	if j.Comparison != nil {
+		suites = append(suites, comparisonSuite(j))
 	}
 	return writeSuites(w, suites...)
 }
@@ -76,7 +81,9 @@ func writeJUnit(w io.Writer, s Subject) error {
 func writeSuites(w io.Writer, suites ...*junitSuite) error {
 	all := junitSuites{Suites: suites}
 	for _, suite := range suites {
-		all.junitCounts = junitCounts{all.Tests + suite.Tests, all.Failures + suite.Failures, all.Errors + suite.Errors}
+		all.Tests += suite.Tests
+		all.Failures += suite.Failures
+		all.Errors += suite.Errors
 	}
 	data, err := xml.MarshalIndent(all, "", "  ")
 	if err == nil {
@@ -88,7 +95,8 @@ func writeSuites(w io.Writer, suites ...*junitSuite) error {
 func runSuite(run *results.Report) *junitSuite {
 	suite := &junitSuite{Name: "kindsoak." + run.Suite}
 	for _, cell := range run.Cells {
-		output := document{parts: []part{{table: cellTable([]results.Cell{cell}), notes: cellNotes(cell, map[string]bool{})}}, verdict: string(cell.Verdict), replay: replayCommand(run)}
+		figures := part{table: cellTable([]results.Cell{cell}), notes: cellNotes(cell, map[string]bool{})}
+		output := document{parts: []part{figures}, verdict: string(cell.Verdict), replay: replayCommand(run)}
 		suite.add(cell.CellID, cell.Verdict, strings.Join(cell.Reasons, "; "), output.text())
 	}
 	for _, problem := range run.Problems {
@@ -97,16 +105,15 @@ func runSuite(run *results.Report) *junitSuite {
 	return suite
 }
 
-func comparisonSuite(c *compare.Comparison, lenient bool) *junitSuite {
+func comparisonSuite(j verdict.Judgement) *junitSuite {
 	suite := &junitSuite{Name: "kindsoak.comparison"}
-	untold := map[bool]results.Verdict{false: results.Invalid, true: results.Skipped}[lenient]
-	verdicts := map[compare.Verdict]results.Verdict{compare.Same: results.Pass, compare.Improved: results.Pass, compare.Regressed: results.Fail, compare.Inconclusive: untold}
-	for _, cell := range c.Cells {
-		message := cmp.Or(cell.NotCompared, strings.Join(whatChanged(cell), ", "), verdictWords(cell.Verdict, cell.FaultsNeeded))
-		suite.add(cell.CellID, verdicts[cell.Verdict], message, comparisonTable([]compare.Cell{cell}, true).text())
+	for _, cell := range j.Comparison.Cells {
+		changed := strings.Join(whatChanged(cell), ", ")
+		message := cmp.Or(cell.NotCompared, changed, verdictWords(cell.Verdict, cell.FaultsNeeded))
+		suite.add(cell.CellID, j.Outcomes[cell.Verdict], message, comparisonTable([]compare.Cell{cell}, true).text())
 	}
-	for _, problem := range c.Problems {
-		suite.add(history.CellID{}, untold, problem, "")
+	for _, problem := range j.Comparison.Problems {
+		suite.add(history.CellID{}, j.Untold, problem, "")
 	}
 	return suite
 }

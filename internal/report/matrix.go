@@ -1,12 +1,12 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"kindsoak/results"
-	"kindsoak/results/baseline"
 	"kindsoak/results/compare"
 	"kindsoak/results/history"
 )
@@ -42,22 +42,27 @@ func (e matrixEntry) Lost() string {
 	return fmt.Sprintf("%.2f", e.Cell.Modes[history.NewConnections].LostPerFault)
 }
 
-// matrixOf marks a cell whose comparison with the version before it says regressed or improved.
-func matrixOf(cells []results.Cell) matrix {
+// Margin returns the least margin, or "" if there is no sound figure.
+func (e matrixEntry) Margin() string {
+	if e.Cell == nil || e.Cell.Margin == nil || e.Cell.Verdict == results.Invalid {
+		return ""
+	}
+	return leastMargin(*e.Cell)
+}
+
+// matrixOf marks the cells that changed since the version before theirs.
+func matrixOf(cells []results.Cell, changes []compare.Cell) matrix {
 	var m matrix
 	for _, cell := range cells {
 		if !slices.Contains(m.Versions, cell.Kubernetes) {
 			m.Versions = append(m.Versions, cell.Kubernetes)
 		}
 	}
-	changed, set := map[history.CellID]bool{}, baseline.Of(results.Report{Cells: cells})
-	for i := 1; i < len(m.Versions); i++ {
-		for _, cell := range compare.Versions(set, m.Versions[i-1], set, m.Versions[i]).Cells {
-			if cell.Verdict == compare.Regressed || cell.Verdict == compare.Improved {
-				changed[cell.CellID] = true
-				m.Changes = append(m.Changes, fmt.Sprintf("%s %s: %s", comparedName(cell), cell.Verdict, strings.Join(whatChanged(cell), ", ")))
-			}
-		}
+	changed := map[history.CellID]bool{}
+	for _, cell := range changes {
+		changed[cell.CellID] = true
+		what := strings.Join(whatChanged(cell), ", ")
+		m.Changes = append(m.Changes, fmt.Sprintf("%s %s: %s", comparedName(cell), cell.Verdict, what))
 	}
 	for i, cell := range cells {
 		name := cell.Workload
@@ -66,35 +71,43 @@ func matrixOf(cells []results.Cell) matrix {
 		}
 		row := slices.IndexFunc(m.Rows, func(row matrixRow) bool { return row.Name == name })
 		if row < 0 {
-			row, m.Rows = len(m.Rows), append(m.Rows, matrixRow{name, make([]matrixEntry, len(m.Versions))})
+			row = len(m.Rows)
+			m.Rows = append(m.Rows, matrixRow{Name: name, Entries: make([]matrixEntry, len(m.Versions))})
 		}
-		m.Rows[row].Entries[slices.Index(m.Versions, cell.Kubernetes)] = matrixEntry{&cells[i], i, changed[cell.CellID]}
+		column := slices.Index(m.Versions, cell.Kubernetes)
+		m.Rows[row].Entries[column] = matrixEntry{Cell: &cells[i], Index: i, Changed: changed[cell.CellID]}
 	}
 	return m
 }
 
-func whatChanged(cell compare.Cell) []string {
-	var changes []string
-	for _, f := range cell.Findings {
-		if word := map[compare.Verdict]string{compare.Regressed: " appears", compare.Improved: " goes"}[f.Verdict]; word != "" {
-			changes = append(changes, string(f.ID)+word)
+func (m matrix) parts() []part {
+	lost := func(e matrixEntry) string {
+		if e.Changed {
+			return e.Lost() + " *"
 		}
+		return e.Lost()
 	}
-	for _, m := range cell.Metrics {
-		if (m.Verdict == compare.Regressed || m.Verdict == compare.Improved) && m.Name != compare.ErrorRate {
-			row := metricRow(m)
-			changes = append(changes, fmt.Sprintf("%s %s → %s", row[1], row[2], row[3]))
-		}
+	parts := []part{{
+		title: "Seconds of traffic lost a fault, by version (* marks a change of behaviour)",
+		table: m.table(lost),
+		notes: notesOf(m.Changes),
+	}}
+	hasMargin := func(e matrixEntry) bool { return e.Margin() != "" }
+	if slices.ContainsFunc(m.Rows, func(row matrixRow) bool { return slices.ContainsFunc(row.Entries, hasMargin) }) {
+		parts = append(parts, part{
+			title: "Least margin, by version (how much longer a pod stayed up than it had to)",
+			table: m.table(func(e matrixEntry) string { return cmp.Or(e.Margin(), "-") }),
+		})
 	}
-	return changes
+	return parts
 }
 
-func (m matrix) table() table {
+func (m matrix) table(field func(matrixEntry) string) table {
 	t := table{append([]string{"WORKLOAD"}, m.Versions...)}
 	for _, row := range m.Rows {
 		fields := []string{row.Name}
 		for _, entry := range row.Entries {
-			fields = append(fields, entry.Lost()+map[bool]string{true: " *"}[entry.Changed])
+			fields = append(fields, field(entry))
 		}
 		t = append(t, fields)
 	}
