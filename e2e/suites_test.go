@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/features"
 
 	"kindsoak/internal/report"
+	"kindsoak/internal/verdict"
 	"kindsoak/results"
 	"kindsoak/results/history"
 )
@@ -44,7 +45,7 @@ func suiteFeature(t *testing.T, suite string, check func(*testing.T, results.Cel
 			judged, err = results.ReadRun(out)
 		}
 		if err == nil {
-			err = report.Write(t.Output(), report.Text, report.Subject{Run: &judged})
+			err = report.Write(t.Output(), report.Text, verdict.OfRun(judged))
 		}
 		if err != nil {
 			t.Fatal(err)

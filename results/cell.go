@@ -130,4 +130,3 @@ func routingOf(life *lifecycle.Cell, occurrences []*diagnose.Occurrence) Routing
 	}
 	return Routing{secondsOf(lag), secondsOf(shortfall)}
 }
-

@@ -29,7 +29,7 @@ const (
 	RoleServe      = "serve"
 	RoleProbe      = "probe"       // PATH: the exec form of a probe
 	RoleLoad       = "load"        // the generator, on standard input and output
-	RoleLookout = "lookout" // on a node, on standard input and output
+	RoleLookout    = "lookout"     // on a node, on standard input and output
 	RoleRouter     = "router"      // reloads HAProxy
 	RoleRouterInit = "router-init" // writes HAProxy's first configuration
 	RoleInstall    = "install"     // FILE: copies the program, for an image that lacks it

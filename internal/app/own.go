@@ -63,7 +63,7 @@ func (p placedOwn) Subject(string) rig.Subject {
 	return rig.Subject{
 		Namespace:  p.App.Workload.Namespace,
 		Service:    deploy.ServiceName(p.App),
-		Port: p.App.Port.Name,
+		Port:       p.App.Port.Name,
 		Selector:   labels.FormatLabels(p.App.ServiceSpec().Selector),
 		NamesRecur: chaos.Controller(p.App.Workload.Kind) == chaos.StatefulSet,
 		Scrub:      p.own.Scrub,

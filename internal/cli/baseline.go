@@ -142,16 +142,5 @@ func (g *gate) judge(run results.Report) verdict.Judgement {
 	}
 	measured := baseline.Of(run)
 	measured.Partial = true // A run may be of one workload or one shard.
-	return verdict.Of(&run, new(compare.Sets(ofSuite(g.sets, run.Suite), measured)), g.lenient)
-}
-
-// ofSuite returns the suite's Set; or the only one, whatever its name; or an empty one.
-func ofSuite(sets []baseline.Set, suite string) baseline.Set {
-	if i := slices.IndexFunc(sets, func(set baseline.Set) bool { return set.Suite == suite }); i >= 0 {
-		return sets[i]
-	}
-	if len(sets) == 1 {
-		return sets[0]
-	}
-	return baseline.Set{}
+	return verdict.Of(&run, new(compare.Sets(verdict.OfSuite(g.sets, run.Suite), measured)), g.lenient)
 }

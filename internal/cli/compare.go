@@ -87,7 +87,7 @@ func compareSides(
 			suite = side[0].Suite
 		}
 	}
-	old, recent := ofSuite(olds, suite), ofSuite(news, suite)
+	old, recent := verdict.OfSuite(olds, suite), verdict.OfSuite(news, suite)
 	if recent.Suite == "" {
 		return nil, nil, fmt.Errorf("%s holds several suites: name one of them with --suite", newPath)
 	}

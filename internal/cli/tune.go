@@ -26,7 +26,8 @@ func tuneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tune -f PATH",
 		Short: "Find the shortest preStop delay that loses nothing, and prove it",
-		Long:  "Try preStop delays on your manifests, print a patch with the shortest that loses nothing and a margin, and prove it on a new seed. Your files are not changed.",
+		Long: "Measure how much too soon your pods stop, print a patch with a preStop delay that covers it, " +
+			"and prove that on a new seed. Your files are not changed.",
 		Example: `  kindsoak tune -f deploy/
   kindsoak tune -f deploy/ --route router --set router.reload=5s`,
 		Args: cobra.NoArgs,

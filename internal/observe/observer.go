@@ -28,8 +28,8 @@ type Observer struct {
 	// posts is keyed by node, and does not change after Start.
 	posts map[string]*post
 
-	gateOnce sync.Once
-	gateErr error
+	gateOnce   sync.Once
+	gateErr    error
 	gateOpened chan lookout.Gate
 
 	mu    sync.Mutex

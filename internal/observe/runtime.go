@@ -19,7 +19,7 @@ type container struct {
 	seen      history.Micros
 
 	started, exited bool
-	pid int
+	pid             int
 }
 
 func (o *Observer) container(id string) *container {

@@ -66,7 +66,7 @@ func matrixOf(cells []results.Cell, changes []compare.Cell) matrix {
 	}
 	for i, cell := range cells {
 		name := cell.Workload
-		if cell.Route != history.Service {
+		if slices.ContainsFunc(cells, func(other results.Cell) bool { return other.Route != cell.Route }) {
 			name += " (" + string(cell.Route) + ")"
 		}
 		row := slices.IndexFunc(m.Rows, func(row matrixRow) bool { return row.Name == name })

@@ -98,7 +98,7 @@ type Path struct {
 	// Trace tells where a client's connection went, as far as is known yet. It is
 	// nil where each response says so itself.
 	Trace func(client netip.AddrPort, dialed time.Time) history.Destination
-	Aim Aim
+	Aim   Aim
 }
 
 // Aim returns at the moment at which a route would take longest to let go of a pod on the node.

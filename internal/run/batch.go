@@ -39,7 +39,7 @@ func (r runner) runBatch(ctx context.Context, site app.Site, batch batchPlan) {
 		c := cell.New(r.fitToBaseline(r.cellPlan(plan)), cell.Parts{
 			Cluster: site.Cluster.Rig(), Observer: observer, App: plan.app.On(site), Route: plan.route,
 			Images: site.Images, Turns: turns, History: writer, Scrub: plan.app.Scrub, Say: r.sayFor(plan),
-			Referee: referee{history: r.folder.pathOf(plan), against: r.baseline, cells: len(r.Cells())},
+			Referee: referee{history: r.folder.pathOf(plan), against: r.baseline, cells: r.cellsOfAllShards},
 		})
 		names, cells = append(names, plan.Name), append(cells, c)
 		running.Go(func() { r.folder.noteUnwritten(plan, c.Run(ctx)) })

@@ -36,8 +36,8 @@ type Options struct {
 	NodeRepository string
 	Keep           bool
 	Progress       io.Writer
-	Timing history.Timing
-	Baseline string
+	Timing         history.Timing
+	Baseline       string
 }
 
 // suiteName leaves out the folder, so that a baseline fits its suite from anywhere.

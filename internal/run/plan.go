@@ -26,6 +26,8 @@ type Plan struct {
 	command []string
 	// baseline is empty if the run is held against none.
 	baseline baseline.Set
+	// cellsOfAllShards is how many the run's comparison will have.
+	cellsOfAllShards int
 }
 
 // batchPlan is the cells that share a cluster at one time.
@@ -60,9 +62,9 @@ func NewPlan(options Options, s suite.Suite, command []string) (*Plan, error) {
 		p.baseline = verdict.OfSuite(sets, options.suiteName())
 	}
 	p.divide(s.Workloads)
-	if cells := len(p.Cells()); cells > maxCells {
+	if p.cellsOfAllShards = len(p.Cells()); p.cellsOfAllShards > maxCells {
 		const tooMany = "%s: versions × workloads × routes come to %d cells, and a run may have at most %d"
-		return nil, fmt.Errorf(tooMany, options.Suite, cells, maxCells)
+		return nil, fmt.Errorf(tooMany, options.Suite, p.cellsOfAllShards, maxCells)
 	}
 	if options.Shards > 0 {
 		// Whole batches, so that a cell has the same neighbours as in an undivided run.

@@ -28,8 +28,8 @@ func (r referee) Settled(judged results.Cell) bool {
 	if judged.Verdict == results.Fail {
 		return true
 	}
-	measured := baseline.Of(results.Report{Cells: []results.Cell{judged}})
-	return compare.Settled(r.against, measured.Cells[0], r.cells)
+	measured := baseline.Of(results.Report{Cells: []results.Cell{judged}}).Find(judged.CellID)
+	return measured != nil && compare.Settled(r.against, *measured, r.cells)
 }
 
 // fitToBaseline has a cell that aims measure what its baseline can be compared with, until that concludes.

@@ -57,7 +57,7 @@ var scalars = map[reflect.Type]*schema{
 	reflect.TypeFor[kubeversion.Bound]():   versionSchema,
 
 	reflect.TypeFor[history.Route]():     oneOf(route.Names()...),
-	reflect.TypeFor[history.Timing](): oneOf(Timings()...),
+	reflect.TypeFor[history.Timing]():    oneOf(Timings()...),
 	reflect.TypeFor[history.Loss]():      oneOf(history.LossNone, history.LossSome, history.LossAny),
 	reflect.TypeFor[history.FindingID](): oneOf(results.FindingIDs()...),
 	reflect.TypeFor[history.FaultKind](): oneOf(chaos.Kinds()...),

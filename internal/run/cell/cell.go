@@ -35,7 +35,7 @@ type Plan struct {
 	// Duration, if set, replaces Faults.Count.
 	Duration time.Duration
 	// Rounds is how many times Faults.Count may be injected while the verdict is not settled. Zero means once.
-	Rounds int
+	Rounds   int
 	Replicas int
 	// Patience is how long the application may take to be drained or to settle, and WarmUp to serve once it is ready.
 	Patience, WarmUp time.Duration
@@ -68,7 +68,7 @@ type Cell struct {
 	watch     rig.Watch
 	created   rig.Created
 	traffic   *traffic
-	aim aim
+	aim       aim
 	// suspect is set by a sign that the measurement may be broken.
 	suspect atomic.Bool
 

@@ -14,6 +14,7 @@ import (
 	"kindsoak/internal/route"
 	"kindsoak/internal/run/cell"
 	"kindsoak/internal/suite"
+	"kindsoak/results"
 	"kindsoak/results/history"
 )
 
@@ -47,6 +48,7 @@ func measure(ctx context.Context, t *testing.T, f *fake, plan cell.Plan) written
 		Cluster: fakeCluster{f}, Observer: fakeObserver{f}, App: fakeApp{f},
 		Route: route.Defaults().Route(route.Default, 10*time.Millisecond), Turns: cell.NewTurns(0, 1),
 		History: writer, Scrub: strings.NewReplacer("hush", "[secret]").Replace, Say: func(string) {},
+		Referee: fakeReferee{f},
 	}).Run(ctx)
 
 	var w written
@@ -136,5 +138,58 @@ func TestAWorkloadThatNeverStartsGetsNoLoad(t *testing.T) {
 	got := measure(t.Context(), t, f, twoDeletes())
 	if !strings.Contains(got.problems, "with no fault at all") || got.requests > 0 || len(got.steps) > 0 {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAnAimedStopFollowsASync(t *testing.T) {
+	t.Parallel()
+	plan := twoDeletes()
+	plan.Faults.Timing = history.Worst
+	var before time.Time
+	got := measure(t.Context(), t, &fake{onDelete: func(f *fake) int {
+		synced, _ := f.syncs.Last()
+		if !synced.After(before) {
+			t.Error("a pod was deleted without a sync before it")
+		}
+		before = time.Now()
+		return http.StatusOK
+	}}, plan)
+	aimed := []history.Kind{history.FaultStart, history.Held, history.FaultInjected, history.FaultSettled}
+	if !slices.Equal(got.steps, slices.Repeat(aimed, 2)) || got.problems != "" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAFaultThatMissedIsDoneAgainOnce(t *testing.T) {
+	t.Parallel()
+	f := &fake{onDelete: accept, spoil: func(judged *results.Cell) { judged.PerFault[0].Missed = true }}
+	if got := measure(t.Context(), t, f, twoDeletes()); f.deletions.Load() != 3 || got.problems != "" {
+		t.Errorf("got %+v, after %d deletions", got, f.deletions.Load())
+	}
+}
+
+func TestRoundsGoOnUntilTheVerdictIsSettledOrTheyAreUsedUp(t *testing.T) {
+	t.Parallel()
+	for needed, want := range map[int]int64{1: 1, 2: 2, 9: 3} {
+		plan := twoDeletes()
+		plan.Faults.Count, plan.Rounds = 1, 3
+		f := &fake{onDelete: accept, settledAfter: needed}
+		if measure(t.Context(), t, f, plan); f.deletions.Load() != want {
+			t.Errorf("where %d faults settle it: got %d", needed, f.deletions.Load())
+		}
+	}
+}
+
+func TestAHopelessCellStopsEarly(t *testing.T) {
+	t.Parallel()
+	plan := twoDeletes()
+	plan.Faults.Control = time.Minute
+	f := &fake{onDelete: accept, spoil: func(judged *results.Cell) {
+		judged.Verdict, judged.Reasons = results.Invalid, []string{"it failed with no fault"}
+	}}
+	f.failing.Store(true)
+	got := measure(t.Context(), t, f, plan)
+	if got.problems != "it was stopped early: it failed with no fault" || f.deletions.Load() > 0 {
+		t.Errorf("got %+v, after %d deletions", got, f.deletions.Load())
 	}
 }

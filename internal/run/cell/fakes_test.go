@@ -19,6 +19,7 @@ import (
 	"kindsoak/chaos"
 	"kindsoak/internal/agent/load"
 	"kindsoak/internal/rig"
+	"kindsoak/results"
 	"kindsoak/results/history"
 )
 
@@ -32,6 +33,11 @@ type fake struct {
 	// lose is how the observer tells the cell that it has lost sight.
 	lose func(error)
 
+	// spoil, if set, changes what the referee says, and settledAfter is how many faults it needs.
+	spoil        func(*results.Cell)
+	settledAfter int
+
+	syncs   rig.Pulse
 	clock   rig.Clock
 	client  kubernetes.Interface
 	address netip.AddrPort
@@ -66,6 +72,9 @@ func (f *fake) serveAPI(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodDelete:
 		f.deletions.Add(1)
 		w.WriteHeader(f.onDelete(f))
+	case r.Method == http.MethodPatch:
+		f.syncs.Beat(time.Now())
+		_, _ = io.WriteString(w, "{}")
 	case name == "pod":
 		w.WriteHeader(http.StatusNotFound)
 	case name == "pods" && f.unready.Load():
@@ -83,6 +92,7 @@ func (f *fake) serveAPI(w http.ResponseWriter, r *http.Request) {
 type fakeCluster struct{ *fake }
 
 func (f fakeCluster) API() kubernetes.Interface                  { return f.client }
+func (fakeCluster) Minor() int                                   { return 34 }
 func (fakeCluster) ControlPlane() rig.Node                       { return rig.Node{Name: "control-plane"} }
 func (fakeCluster) Workers() []rig.Node                          { return []rig.Node{{Name: "worker"}} }
 func (fakeCluster) NewNamespace(context.Context) (string, error) { return "cell", nil }
@@ -106,6 +116,28 @@ func (fakeObserver) Named(name string) string                               { re
 func (fakeObserver) Record(time.Time, history.Event)                        {}
 func (fakeObserver) LastChange() history.Micros                             { return 0 }
 func (fakeObserver) Lingering() string                                      { return "" }
+
+func (fakeObserver) Connections(netip.AddrPort) *rig.Pulse             { return &rig.Pulse{} }
+func (f fakeObserver) FollowSyncs(string) rig.Syncs                    { return fakeSyncs{&f.syncs} }
+func (fakeObserver) HoldDeletions(context.Context, func(string)) error { return nil }
+
+// fakeSyncs are those of a kube-proxy that syncs whenever a Service changes.
+type fakeSyncs struct{ *rig.Pulse }
+
+func (fakeSyncs) Hurry() (relax func()) { return func() {} }
+
+// fakeReferee finds the faults sound, but for those that the fake has spoiled.
+type fakeReferee struct{ *fake }
+
+func (f fakeReferee) SoFar() (results.Cell, error) {
+	judged := results.Cell{Verdict: results.Pass, PerFault: make([]results.Fault, f.deletions.Load())}
+	if f.spoil != nil {
+		f.spoil(&judged)
+	}
+	return judged, nil
+}
+
+func (f fakeReferee) Settled(judged results.Cell) bool { return len(judged.PerFault) >= f.settledAfter }
 
 func (fakeObserver) PodBehind(_, _ netip.AddrPort, _ time.Time) (string, bool) { return "pod", true }
 

@@ -20,7 +20,9 @@ type Referee interface {
 // hopelessError tells why a cell will be invalid whatever follows.
 type hopelessError struct{ reasons []string }
 
-func (e hopelessError) Error() string { return "it was stopped early: " + strings.Join(e.reasons, "; ") }
+func (e hopelessError) Error() string {
+	return "it was stopped early: " + strings.Join(e.reasons, "; ")
+}
 
 func (c *Cell) review() (results.Cell, error) {
 	if err := c.History.Flush(); err != nil {

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	calmPercent      = 92
+	calmPercent = 92
 	// The stretch rises four times as fast as it falls, and so holds saturation to about a fifth of the time.
 	risePerSecond = 1.1
 	fallPerSecond = 1.025

@@ -63,7 +63,10 @@ func patchFor(w manifest.Workload, delay time.Duration, native bool) (Patch, err
 		excess := max(0, min(hook.Delay(before), w.Grace())-slept).Round(time.Second)
 		after, err := hook.WithDelay(before, delay+excess, native)
 		if err != nil {
-			return nil, manifest.Problem{Place: w.InPod(fmt.Sprintf("containers.%d.lifecycle.preStop", i)), Text: err.Error(), Remedy: "have its handler wait, and use `check`; or make it an exec hook"}
+			return nil, manifest.Problem{
+				Place: w.InPod(fmt.Sprintf("containers.%d.lifecycle.preStop", i)), Text: err.Error(),
+				Remedy: "have its handler wait, and use `check`; or make it an exec hook",
+			}
 		}
 		changed := containerPatch{Name: c.Name}
 		if changed.Lifecycle.PreStop, err = replacing(before, after); err != nil {

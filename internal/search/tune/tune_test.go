@@ -132,9 +132,46 @@ func TestTheSearch(t *testing.T) {
 	}
 }
 
-func TestTheBoundCountsTheCleanFaults(t *testing.T) {
+// aimed adds the margin that aimed faults show.
+func aimed(lag float64, otherwise answer) answer {
+	return func(delay float64, proof bool) results.Cell {
+		c := otherwise(delay, proof)
+		c.Margin = &results.Margin{Least: results.Seconds(delay - lag)}
+		c.PerFault[0].Stops = []results.Stop{{Worst: true, Margin: c.Margin.Least}}
+		return c
+	}
+}
+
+func TestTheMarginGivesTheDelayAfterOneTrial(t *testing.T) {
+	for lag, want := range map[float64]results.Seconds{-2: 0, -0.2: 1, 0.3: 1, 1.02: 2, 4.6: 6} {
+		result, _ := search(t, "null", true, time.Second, aimed(lag, lagging(lag)))
+		if len(result.Trials) != 1 || result.Outcome != tune.Proven || result.Advice.Delay != want {
+			t.Errorf("a lag of %v s: got %+v, and %+v", lag, result, result.Advice)
+		}
+	}
+}
+
+func TestAProofThatFailsLeadsToASearchAndAnotherSeed(t *testing.T) {
+	result, _ := search(t, "null", true, time.Second, aimed(1, lagging(3.5)))
+	if a := result.Advice; result.Outcome != tune.Proven || a.Shortest != 4 || a.Proof.Seed != 9 {
+		t.Errorf("got %+v, and %+v", result, a)
+	}
+}
+
+func TestWhatTheDelayDoesNotRemoveIsKept(t *testing.T) {
+	result, _ := search(t, "null", true, time.Second, func(delay float64, proof bool) results.Cell {
+		c := lagging(0.9)(delay, proof)
+		c.Findings = append(c.Findings, results.Finding{ID: "keep-alive-cut", Level: results.Warning})
+		return c
+	})
+	if left := result.Advice.Remaining; len(left) != 1 || left[0].ID != "keep-alive-cut" {
+		t.Errorf("got %+v", left)
+	}
+}
+
+func TestTheBoundCountsOnlyTheProofsFaults(t *testing.T) {
 	result, _ := search(t, "null", true, time.Second, lagging(0.9))
-	if a := result.Advice; a.CleanFaults != 12 || math.Abs(a.LossyShare-0.221) > 0.001 || a.Margin != 1 {
+	if a := result.Advice; a.CleanFaults != 6 || math.Abs(a.LossyShare-0.393) > 0.001 || a.Margin != 1 {
 		t.Errorf("got %+v", a)
 	}
 }

@@ -31,9 +31,9 @@ type Pod struct {
 	// FirstFailures is when its three earliest failed requests were sent, in order.
 	FirstFailures [3]history.Micros
 
-	containers []history.Container
+	containers   []history.Container
 	portSeenOpen bool
-	portClosed history.Micros
+	portClosed   history.Micros
 }
 
 // Process is one run of a container.
