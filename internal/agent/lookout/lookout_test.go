@@ -50,7 +50,7 @@ func TestAPortIsSeenToCloseWithoutBeingConnectedTo(t *testing.T) {
 func TestBothFormsOfKubeProxysHealthAreRead(t *testing.T) {
 	want := time.Date(2026, 1, 2, 3, 4, 5, 678_000_000, time.UTC)
 	for _, body := range []string{
-		`{"lastUpdated":"2026-01-02T03:04:05.678Z","status":{"IPv6":{"lastUpdated":"2026-01-01T00:00:00Z"}}}`,
+		`{"lastUpdated":"2026-01-02T03:04:09Z","status":{"IPv4":{"lastUpdated":"2026-01-02T03:04:05.678Z"}}}`,
 		`{"lastUpdated": "2026-01-02 03:04:05.678 +0000 UTC m=+12.345","currentTime": "2026-01-02 03:04:06 +0000 UTC"}`,
 	} {
 		if got, err := parseHealth([]byte(body)); err != nil || !got.Equal(want) {

@@ -61,11 +61,15 @@ func (s *syncWatcher) lastSync(client *http.Client) (time.Time, error) {
 }
 
 func parseHealth(body []byte) (time.Time, error) {
-	var health struct{ LastUpdated string }
+	var health struct {
+		LastUpdated string
+		Status      struct{ IPv4 struct{ LastUpdated time.Time } }
+	}
 	if err := json.Unmarshal(body, &health); err != nil {
 		return time.Time{}, err
 	}
-	if at, err := time.Parse(time.RFC3339Nano, health.LastUpdated); err == nil {
+	// Where each family has its own time, the one at the top is only that of the answer.
+	if at := health.Status.IPv4.LastUpdated; !at.IsZero() {
 		return at, nil
 	}
 	// Older versions print a time as Go does by default, with its monotonic reading.
