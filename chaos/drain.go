@@ -61,7 +61,7 @@ func (t Target) evictAll(ctx context.Context, node string, uncordon func() error
 		if replicas < 0 {
 			replicas = len(pods)
 		}
-		next, placedElsewhere := finished, 0
+		next, placedElsewhere, pass := finished, 0, t
 		for _, pod := range pods {
 			tried, toEvict := lastTried[identity(pod)]
 			if !toEvict && cordoned && pod.Spec.NodeName == node {
@@ -77,8 +77,12 @@ func (t Target) evictAll(ctx context.Context, node string, uncordon func() error
 				next = soon
 			default:
 				lastTried[identity(pod)], next = time.Now(), soon
-				if err := t.evict(ctx, pod, version); err != nil {
+				evicted, err := pass.evict(ctx, pod, version)
+				if err != nil {
 					return next, err
+				}
+				if evicted {
+					pass.BeforeStop = nil // All that the budget allows go at one moment, as in kubectl's drain.
 				}
 			}
 		}

@@ -28,12 +28,11 @@ func (t Target) evictionVersion(ctx context.Context) (string, error) {
 	return "", errors.New("the server does not support eviction")
 }
 
-func (t Target) evict(ctx context.Context, pod corev1.Pod, version string) error {
+func (t Target) evict(ctx context.Context, pod corev1.Pod, version string) (evicted bool, err error) {
 	var options metav1.DeleteOptions
 	if t.DrainGrace != nil {
 		options.GracePeriodSeconds = new(int64(t.DrainGrace.Seconds()))
 	}
-	var err error
 	if t.BeforeStop != nil {
 		// The right moment is not spent on an eviction that the budget will refuse.
 		if err = t.postEviction(ctx, pod, version, metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}}); err == nil {
@@ -51,9 +50,9 @@ func (t Target) evict(ctx context.Context, pod corev1.Pod, version string) error
 		event.Kind, event.Detail = history.EvictionRefused, err.Error()
 		t.note(event)
 	case !apierrors.IsNotFound(err):
-		return fmt.Errorf("evicting %s: %w", pod.Name, err)
+		return false, fmt.Errorf("evicting %s: %w", pod.Name, err)
 	}
-	return nil
+	return err == nil, nil
 }
 
 func (t Target) postEviction(ctx context.Context, pod corev1.Pod, version string, options metav1.DeleteOptions) error {

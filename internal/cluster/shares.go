@@ -18,9 +18,9 @@ const (
 	mostAtEqualShares = 4
 )
 
-// ShareCPU weighs the control plane for so many cells. A pod's request only divides its node's share, so many
-// generators wait for hundreds of milliseconds while the workers start pods. A few are not favoured: the
-// workers would then stop pods later, which hides some loss.
+// ShareCPU weighs the control plane for so many cells whose faults overlap. A pod's request only divides its node's
+// share, so many generators wait for hundreds of milliseconds while the workers start pods. A few are not favoured:
+// the workers would then stop pods later, which hides some loss.
 func (c *Cluster) ShareCPU(ctx context.Context, cells int) error {
 	shares := workerShares
 	if cells > mostAtEqualShares {

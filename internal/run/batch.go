@@ -26,7 +26,7 @@ func (r runner) runBatch(ctx context.Context, site app.Site, batch batchPlan) {
 	var names []string
 	var cells []*cell.Cell
 	var running sync.WaitGroup
-	turns := cell.NewTurns(r.cluster.FaultSpacing, len(plans))
+	turns := cell.NewTurns(r.cluster.FaultSpacing, len(plans), site.Cluster.ShareCPU)
 	for _, plan := range plans {
 		header := r.header(plan, len(plans), site)
 		header.Start = observer.Clock().Start.UTC()

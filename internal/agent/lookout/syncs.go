@@ -63,7 +63,9 @@ func (s *syncWatcher) lastSync(client *http.Client) (time.Time, error) {
 func parseHealth(body []byte) (time.Time, error) {
 	var health struct {
 		LastUpdated string
-		Status      struct{ IPv4 struct{ LastUpdated time.Time } }
+		Status      struct {
+			IPv4 struct{ LastUpdated time.Time }
+		}
 	}
 	if err := json.Unmarshal(body, &health); err != nil {
 		return time.Time{}, err

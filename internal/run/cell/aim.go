@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	// together is how soon after a stop another one counts as part of it, as when a node's pods are all evicted.
-	together = 250 * time.Millisecond
+	// kubeletRest is how long after a pod's start the kubelet is still busy with it. It then passes on a deletion
+	// up to 1.5 s late, which would flatter the margin.
+	kubeletRest = 3 * history.Second
 	// exitPatience is for how long after the route's lag a stop keeps its turn. A longer hook is only waiting.
 	exitPatience = 3 * time.Second
 	// aimPatience is in the route's lags. A stop that could not be aimed goes ahead, and the history shows that.
@@ -47,12 +48,17 @@ func (c *Cell) holdControllers(opening, running context.Context, abort func(erro
 	return nil
 }
 
+func (c *Cell) awaitKubeletsRest(ctx context.Context) error {
+	return rig.Sleep(ctx, (c.watch.LastChange() + kubeletRest - c.clock.Now()).Duration())
+}
+
 // beforeStop returns at the moment at which a pod on the node is to be stopped.
 func (c *Cell) beforeStop(ctx context.Context, node string) error {
-	a := &c.aim
+	a, asked := &c.aim, time.Now()
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if !a.aiming.Load() || time.Since(a.released) < together {
+	// Stops that were asked for together stay together, as when a node's pods are all evicted.
+	if !a.aiming.Load() || asked.Before(a.released) {
 		return nil
 	}
 	a.holding.Store(true)

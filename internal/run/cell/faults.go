@@ -78,6 +78,9 @@ func (c *Cell) strike(ctx context.Context, step chaos.Step) error {
 	pods := traits.Replaces(c.Replicas)
 	target := c.target()
 	if step.Timing == history.Worst {
+		if err := c.awaitKubeletsRest(ctx); err != nil {
+			return err
+		}
 		// Each stop takes a turn of its own. Only a pod that a controller starts before the first needs one now.
 		target.BeforeStop, pods = c.beforeStop, 0
 		if traits.ByController {

@@ -36,13 +36,16 @@ type Turns struct {
 	notBefore           time.Time
 }
 
-// NewTurns returns those of so many cells, each of which must run or be withdrawn.
-func NewTurns(spacing time.Duration, cells int) *Turns {
+// Weigh fits the cluster to so many cells whose faults overlap.
+type Weigh func(ctx context.Context, cells int) error
+
+// NewTurns returns those of so many cells, each of which must run or be withdrawn. The cluster is weighed for them all.
+func NewTurns(spacing time.Duration, cells int, weigh Weigh) *Turns {
 	if cells == 1 {
 		spacing = 0
 	}
 	t := &Turns{
-		cells: cells, spacing: spacing, phase: phase{door: make(tokens, 1)},
+		cells: cells, spacing: spacing, phase: phase{door: make(tokens, 1), cells: cells, weigh: weigh},
 		cordon: make(tokens, 1), aimed: make(tokens, mostAimed), next: make(tokens, 1),
 	}
 	t.settingUp.Add(cells)
@@ -110,25 +113,4 @@ func (t tokens) hold(ctx context.Context) (release func(), err error) {
 	case <-ctx.Done():
 		return func() {}, ctx.Err()
 	}
-}
-
-// phase keeps aimed and random faults apart. Aiming keeps a route busy, so a moment beside it is not random.
-type phase struct {
-	door   tokens
-	aimed  bool
-	inside atomic.Int64
-}
-
-func (p *phase) enter(ctx context.Context, aimed bool) (leave func(), err error) {
-	release, err := p.door.hold(ctx)
-	defer release()
-	for err == nil && p.aimed != aimed && p.inside.Load() > 0 {
-		err = rig.Sleep(ctx, localPoll)
-	}
-	if err != nil {
-		return func() {}, err
-	}
-	p.aimed = aimed
-	p.inside.Add(1)
-	return func() { p.inside.Add(-1) }, nil
 }

@@ -1,0 +1,44 @@
+package cell
+
+import (
+	"context"
+	"sync/atomic"
+
+	"kindsoak/internal/rig"
+)
+
+// phase keeps aimed and random faults apart. Aiming keeps a route busy, so a moment beside it is not random.
+type phase struct {
+	cells int
+	weigh Weigh
+
+	door   tokens
+	aimed  bool
+	inside atomic.Int64
+}
+
+func (p *phase) enter(ctx context.Context, aimed bool) (leave func(), err error) {
+	release, err := p.door.hold(ctx)
+	defer release()
+	if err == nil && p.aimed != aimed {
+		err = p.change(ctx)
+	}
+	if err != nil {
+		return func() {}, err
+	}
+	p.inside.Add(1)
+	return func() { p.inside.Add(-1) }, nil
+}
+
+func (p *phase) change(ctx context.Context) error {
+	for p.inside.Load() > 0 {
+		if err := rig.Sleep(ctx, localPoll); err != nil {
+			return err
+		}
+	}
+	p.aimed = !p.aimed
+	if p.aimed {
+		return p.weigh(ctx, 1) // Aimed stops take turns, so each meets the cluster that it would meet alone.
+	}
+	return p.weigh(ctx, p.cells)
+}
