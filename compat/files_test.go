@@ -37,13 +37,13 @@ func TestBaselineComparesWithItsRun(t *testing.T) {
 func TestBaselineLosesNothing(t *testing.T) {
 	t.Run("read", func(t *testing.T) {
 		inV1(t)
-		holds(t, "baseline.json", read(t, "baseline.json"))
+		holds(t, read(t, "baseline.json"))
 	})
 	t.Run("updated from its run", func(t *testing.T) {
 		inV1(t)
 		released := read(t, "baseline.json")
 		output(t, "baseline update run --baseline baseline.json")
-		holds(t, "baseline.json", released)
+		holds(t, released)
 	})
 	t.Run("updated in one cell", func(t *testing.T) {
 		inV1(t)
@@ -52,7 +52,7 @@ func TestBaselineLosesNothing(t *testing.T) {
 		measured.Cells = measured.Cells[1:]
 		_, err := baseline.Update("baseline.json", measured, false)
 		must(t, err)
-		holds(t, "baseline.json", released)
+		holds(t, released)
 		// The cell that was carried over must keep the meaning of its conditions.
 		stillThere(t, []string{".cells[0].oldFaults: 3", `.cells[0].findings[stopped-while-routed].verdict: "same"`},
 			valuesOf(t, output(t, "compare baseline.json run --format json")))
@@ -65,14 +65,14 @@ func TestBaselineLosesNothing(t *testing.T) {
 		must(t, err)
 		_, err = baseline.Update("baseline.json", pooled, false)
 		must(t, err)
-		holds(t, "baseline.json", read(t, "pooled.json"))
+		holds(t, read(t, "pooled.json"))
 	})
 }
 
-// holds looks at what is read from a baseline, since the format in which it is written may change.
-func holds(t *testing.T, path, released string) {
+// holds looks at what is read from baseline.json, since the format in which it is written may change.
+func holds(t *testing.T, released string) {
 	t.Helper()
-	set := setIn(t, path)
+	set := setIn(t, "baseline.json")
 	encoded, err := json.Marshal(struct {
 		Suite string          `json:"suite"`
 		Cells []baseline.Cell `json:"cells"`

@@ -17,6 +17,7 @@ func TestMarginsAndGapsAreShownInEachFormat(t *testing.T) {
 	safe.PerFault[0].Timing, safe.PerFault[0].Margin = history.Worst, new(results.Seconds(1.02))
 	safe.PerFault[0].Stops = []results.Stop{{Margin: 1.02, Worst: true}, {Margin: 1.18, Worst: true}}
 	safe.PerFault[1].Timing, safe.PerFault[1].Missed = history.Worst, true
+	safe.PerFault[1].Stops = nil
 	early.PerFault[0].Disturbed = true
 	everywhere := []string{
 		"MARGIN", "≤-0.31 s", "it stopped at least 0.3 s too soon", "only a bound", "at random moments",

@@ -41,7 +41,8 @@ func TestOnlyAKilledBuildIsRemoved(t *testing.T) {
 	var released []string
 	release := func(dir string) error {
 		released = append(released, dir)
-		return nil
+		_, err := os.Stat(dir) // It must be released before it is removed.
+		return err
 	}
 	err = Exclusively(t.Context(), "live", func(scratch string) error {
 		if _, err := RemoveKilledBuilds(release); err != nil {

@@ -10,9 +10,10 @@ const (
 	MaxLag = 500 * time.Millisecond
 	// SaturatedPercent is the use of CPU from which the machine has none to spare.
 	SaturatedPercent = 98
-	// MaxSaturated disturbs the faults that it touches, and Hopeless is more than doing those again can mend.
+	// MaxSaturated disturbs the faults that it touches.
 	MaxSaturated = 10 * time.Second
-	Hopeless     = 30 * time.Second
+	// Hopeless is a longer saturation than doing those again can mend.
+	Hopeless = 30 * time.Second
 	// Aftermath is how long a pause goes on showing in requests.
 	Aftermath = 5 * time.Second
 )

@@ -184,13 +184,12 @@ func TestRoundsGoOnUntilTheVerdictIsSettledOrTheyAreUsedUp(t *testing.T) {
 func TestAHopelessCellStopsEarly(t *testing.T) {
 	t.Parallel()
 	plan := twoDeletes()
-	plan.Faults.Control = time.Minute
-	f := &fake{onDelete: accept, spoil: func(judged *results.Cell) {
+	plan.Rounds = 3
+	f := &fake{onDelete: accept, settledAfter: 9, spoil: func(judged *results.Cell) {
 		judged.Verdict, judged.Reasons = results.Invalid, []string{"it failed with no fault"}
 	}}
-	f.failing.Store(true)
 	got := measure(t.Context(), t, f, plan)
-	if got.problems != "it was stopped early: it failed with no fault" || f.deletions.Load() > 0 {
+	if got.problems != "it was stopped early: it failed with no fault" || f.deletions.Load() != 2 {
 		t.Errorf("got %+v, after %d deletions", got, f.deletions.Load())
 	}
 }

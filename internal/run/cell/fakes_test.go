@@ -27,9 +27,9 @@ import (
 type fake struct {
 	// onDelete is told of each deletion, and returns the API's status.
 	onDelete func(f *fake) int
-	// unready keeps the pod from being ready, and failing has it answer with errors.
-	unready, failing atomic.Bool
-	deletions        atomic.Int64
+	// unready keeps the pod from being ready.
+	unready   atomic.Bool
+	deletions atomic.Int64
 	// lose is how the observer tells the cell that it has lost sight.
 	lose func(error)
 
@@ -45,11 +45,7 @@ type fake struct {
 
 func (f *fake) start(t *testing.T) {
 	api := httptest.NewServer(http.HandlerFunc(f.serveAPI))
-	pod := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		if f.failing.Load() {
-			w.WriteHeader(http.StatusInternalServerError)
-		}
-	}))
+	pod := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	t.Cleanup(api.Close)
 	t.Cleanup(pod.Close)
 	now := time.Now()
