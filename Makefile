@@ -6,7 +6,7 @@ RUN_FLAGS = $(if $(K8S),--k8s $(K8S)) $(if $(DURATION),--duration $(DURATION)) $
 export BASELINE
 
 # The benchmarks to run, as for `go test -bench`. Soak takes 45 minutes, or DURATION.
-BENCH ?= Generator|Histories|ClusterStart|FirstRequest|Faults
+BENCH ?= Generator|Histories|ClusterStart|FirstRequest|Verdict
 
 .PHONY: soak bench release compare test unit browser-test lint api compat commands build engine nightly nightly-jobs nightly-job nightly-report nightly-record
 # Compiling beside a measurement would spoil it.

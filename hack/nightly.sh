@@ -2,8 +2,8 @@
 # The nightly job, whole or in the steps that a CI system spreads over machines. docs/baselines.md describes it.
 set -euo pipefail
 
-# Each line: suite, versions, shards for each version, faults for each cell.
-plan=${PLAN:-"default 1.25,1.31,1.34 1 120
+# Each line: suite, versions, shards for each version, faults for each cell. Half of the faults are aimed.
+plan=${PLAN:-"default 1.25,1.31,1.34 1 60
 versions 1.21,1.22,1.25,1.30,1.31,1.34 1 30"}
 seed=${SEED:-$(date -u +%Y%m%d)}
 night=${NIGHT:-runs/nightly-$seed}
@@ -36,7 +36,8 @@ run_job() {
     { echo "there is no job '$1'; make nightly-jobs lists them" >&2 && exit 2; }
   local archive=${IMAGE_CACHE:-}/node-$version.tar
   if [ -n "${IMAGE_CACHE:-}" ] && [ -f "$archive" ]; then docker load --quiet --input "$archive"; fi
-  "$kindsoak" run "$suite" --k8s "$version" --shard "$shard" --faults "$faults" --seed "$seed" --out "$night/$name" || code=$?
+  "$kindsoak" run "$suite" --k8s "$version" --shard "$shard" --faults "$faults" --timing both \
+    --seed "$seed" --out "$night/$name" || code=$?
   if [ -n "${IMAGE_CACHE:-}" ] && [ ! -f "$archive" ]; then
     mapfile -t images < <(docker images --format '{{.Repository}}:{{.Tag}}' "kind*/node:v$version*")
     [ ${#images[@]} = 0 ] || { mkdir -p "$IMAGE_CACHE" && docker save --output "$archive" "${images[@]}"; }
