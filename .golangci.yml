@@ -47,6 +47,8 @@ linters:
             - {pkg: sigs.k8s.io/kind, desc: only package cluster knows kind}
         the-cluster-knows-no-suite:
           files: ["**/internal/cluster/**", "**/internal/observe/**", "**/internal/rig/**", "**/internal/route/**"]
+          list-mode: lax
+          allow: [kindsoak/internal/app/hook]
           deny: [{pkg: kindsoak/internal/suite}, {pkg: kindsoak/internal/app}, {pkg: kindsoak/internal/run}]
         only-the-command-renders:
           files: ["!**/internal/cli/**", "!**/internal/report/**", "!**/cmd/**", "!$test"]

@@ -10,10 +10,11 @@ func TestOnlyACrowdedControlPlaneIsFavoured(t *testing.T) {
 	needsCluster(t)
 	// A cluster goes from one group of cells to the next, so the weight must also come down again.
 	for _, c := range []struct {
-		cells  int
-		shares string
-	}{{5, "8192"}, {4, "1024"}} {
-		if err := provider.cluster.ShareCPU(t.Context(), c.cells); err != nil {
+		cells       int
+		overlapping bool
+		shares      string
+	}{{5, true, "8192"}, {5, false, "3072"}, {4, true, "1024"}} {
+		if err := provider.cluster.ShareCPU(t.Context(), c.cells, c.overlapping); err != nil {
 			t.Fatal(err)
 		}
 		got, err := engine.Docker(t.Context(), "inspect", "--format", "{{.HostConfig.CpuShares}}", provider.cluster.ControlPlane().Name)

@@ -21,6 +21,9 @@ func ReadCell(path string) (Cell, error) {
 	if cell.Verdict == Pass {
 		cell.requireAim()
 	}
+	if r.onlyProbed {
+		cell.requireRealPath()
+	}
 	return cell, r.truncated
 }
 
@@ -35,7 +38,7 @@ func ReadSoFar(path string) (Cell, error) {
 
 func (r *record) judge(path string, whyInvalid func(Cell, *sums) []string) (Cell, error) {
 	cell := unmeasured(r.header.CellID, Pass)
-	cell.History, cell.Conditions = path, r.header.Conditions
+	cell.History, cell.Conditions, cell.Application = path, r.header.Conditions, r.header.Application
 	cell.NotTested = append(cell.NotTested, r.header.NotTested...)
 	if r.end != nil && r.end.Skipped != "" {
 		cell.Verdict, cell.Reasons = Skipped, []string{r.end.Skipped}
@@ -65,7 +68,7 @@ func (r *record) judge(path string, whyInvalid func(Cell, *sums) []string) (Cell
 	cell.Margin = marginOf(cell.Undisturbed())
 	if cell.Verdict == Invalid && !cell.Incomplete {
 		// What a broken measurement shows says nothing of the workload.
-		cell.Findings, cell.Unattributed, cell.Margin = []Finding{}, 0, nil
+		cell.Findings, cell.Unattributed, cell.UnattributedBy, cell.Margin = []Finding{}, 0, nil, nil
 	}
 	return cell, nil
 }
@@ -79,6 +82,18 @@ func (c *Cell) requireAim() {
 	if len(kinds) > 0 && !someMet && c.Failed == 0 {
 		c.Verdict = Invalid
 		c.Reasons = []string{"no aimed fault met the route's worst moment, so that none lost a request shows nothing"}
+	}
+}
+
+// requireRealPath withholds a pass that rests on a probe's path which no one asked for.
+func (c *Cell) requireRealPath() {
+	path := c.Conditions.Path
+	c.NotTested = append(c.NotTested,
+		fmt.Sprintf("the application's own requests: it refused /, so load went to %s, which is only a probe's path", path))
+	if c.Verdict == Pass {
+		c.Verdict = Invalid
+		c.Reasons = []string{fmt.Sprintf("nothing failed on %s, but a probe's path often answers when others do not: "+
+			"give --path (in a suite, load.path) one that clients use, or this one if there is no other", path)}
 	}
 }
 

@@ -4,20 +4,30 @@ import (
 	"slices"
 
 	"kindsoak/results/internal/diagnose"
+	"kindsoak/results/internal/lifecycle"
 )
 
 const evidenceKept = 3
 
-// findingsOf takes occurrences in the order of diagnose, with each rule's together.
-func findingsOf(occurrences []*diagnose.Occurrence) []Finding {
+// findingsOf takes occurrences in the order of diagnose, with each rule's costliest first.
+func findingsOf(life *lifecycle.Cell, occurrences []*diagnose.Occurrence) []Finding {
+	byRule := map[*diagnose.Rule][]*diagnose.Occurrence{}
+	for _, o := range occurrences {
+		byRule[o.Rule] = append(byRule[o.Rule], o)
+	}
 	findings := []Finding{}
-	errorIn := map[int]bool{}
-	for i, o := range occurrences {
-		if i == 0 || o.Rule != occurrences[i-1].Rule {
-			clear(errorIn)
-			findings = append(findings, Finding{ID: o.Rule.ID, Level: Warning, Remedy: o.Rule.Remedy})
+	for _, rule := range diagnose.Rules {
+		if found := byRule[rule]; len(found) > 0 {
+			findings = append(findings, findingOf(life, found))
 		}
-		f := &findings[len(findings)-1]
+	}
+	return findings
+}
+
+func findingOf(life *lifecycle.Cell, occurrences []*diagnose.Occurrence) Finding {
+	f := Finding{ID: occurrences[0].Rule.ID, Level: Warning, Remedy: diagnose.Remedy(life, occurrences)}
+	errorIn := map[int]bool{}
+	for _, o := range occurrences {
 		f.Failed += o.Failed
 		f.Faults = append(f.Faults, o.Fault)
 		if o.IsError() {
@@ -28,9 +38,7 @@ func findingsOf(occurrences []*diagnose.Occurrence) []Finding {
 			f.Evidence = append(f.Evidence, Evidence{o.Fault, o.PodName(), o.Evidence})
 		}
 	}
-	for i := range findings {
-		slices.Sort(findings[i].Faults)
-		findings[i].Faults = slices.Compact(findings[i].Faults)
-	}
-	return findings
+	slices.Sort(f.Faults)
+	f.Faults = slices.Compact(f.Faults)
+	return f
 }

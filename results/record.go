@@ -19,6 +19,11 @@ type record struct {
 	// served counts the good requests, and traced those of them whose pod is known.
 	served, traced int64
 	heard          map[history.Source]bool
+	// onlyProbed is set if load fell back to a path that only a probe names.
+	onlyProbed bool
+	// once holds what can happen only once, and twice is set if any of that is there again.
+	once  map[unique]bool
+	twice bool
 	// load runs from the first request to the last.
 	load lifecycle.Span
 	// end is nil, and truncated set, if the history was cut short.
@@ -26,21 +31,40 @@ type record struct {
 	truncated error
 }
 
+// unique identifies a pod's creation or a fault's start.
+type unique struct {
+	at  history.Micros
+	pod string
+}
+
+func (r *record) addEvent(event history.Event) {
+	r.heard[event.Source] = true
+	r.life.Event(event)
+	switch event.Kind {
+	case history.Problem:
+		r.problems = append(r.problems, event.Detail)
+	case history.PathChosen:
+		r.header.Conditions.Path, r.onlyProbed = event.Detail, event.Reason == history.OnlyProbed
+	case history.PodCreated, history.FaultStart:
+		key := unique{event.At, event.Pod}
+		r.twice = r.twice || r.once[key]
+		r.once[key] = true
+	default:
+	}
+}
+
 // readRecord returns an error unless at least the header can be read.
 func readRecord(path string) (*record, error) {
-	r := &record{load: lifecycle.Span{From: lifecycle.Never}, heard: map[history.Source]bool{}}
+	r := &record{load: lifecycle.Span{From: lifecycle.Never}, heard: map[history.Source]bool{}, once: map[unique]bool{}}
 	err := history.Read(path, history.Visitor{
 		Header: func(header history.Header) {
+			if r.life != nil {
+				r.twice = true
+				return
+			}
 			r.header, r.life = header, lifecycle.New(header.Traits, header.RouteLag)
 		},
-		Event: func(event history.Event) {
-			r.heard[event.Source] = true
-			if r.life.Event(event); event.Kind == history.Problem {
-				r.problems = append(r.problems, event.Detail)
-			} else if event.Kind == history.PathChosen {
-				r.header.Conditions.Path = event.Detail
-			}
-		},
+		Event: r.addEvent,
 		Request: func(request history.Request) {
 			r.life.Request(request)
 			if r.lag.Add(request.Lag); request.Lag > maxLag {

@@ -37,7 +37,9 @@ type Report struct {
 // Cell is the judgement of one version, workload and route.
 type Cell struct {
 	history.CellID
-	Verdict Verdict `json:"verdict"`
+	// Application names what was under test, where that is more than Workload says.
+	Application string  `json:"application,omitempty"`
+	Verdict     Verdict `json:"verdict"`
 	// Reasons explain any verdict but Pass.
 	Reasons []string `json:"reasons,omitempty"`
 	// Incomplete is set if the cell was interrupted, killed or never reached.
@@ -45,8 +47,9 @@ type Cell struct {
 	Faults     map[history.FaultKind]int `json:"faults"`
 	Counts
 	// Unattributed counts the failed requests that no finding explains.
-	Unattributed int64     `json:"unattributed"`
-	Findings     []Finding `json:"findings"`
+	Unattributed   int64        `json:"unattributed"`
+	UnattributedBy *Unexplained `json:"unattributedBy,omitempty"`
+	Findings       []Finding    `json:"findings"`
 
 	Modes    map[history.Mode]Traffic `json:"modes"`
 	PerFault []Fault                  `json:"perFault"`
@@ -194,7 +197,7 @@ func FindingIDs() []history.FindingID {
 	return ids
 }
 
-// Remedy returns what to do about a finding.
+// Remedy returns what to do about a finding in general. A Finding has the one that fits its workload.
 func Remedy(id history.FindingID) string {
 	for _, rule := range diagnose.Rules {
 		if rule.ID == id {

@@ -91,6 +91,9 @@ func sameRun(a, b history.Run) error {
 
 func readPlanned(dir string, run history.Run, id history.CellID) (Cell, error) {
 	cell, err := ReadCell(history.Path(dir, id))
+	if cell.History != "" && cell.CellID != id {
+		return unmeasured(id, Invalid, "its history is that of another cell, "+cell.String()), nil
+	}
 	// A killed run leaves its histories cut short. In a run that was closed, that is damage.
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, history.ErrTruncated) && !run.Closed {
 		if cell.CellID = id; cell.History == "" {
@@ -130,5 +133,13 @@ func (r Report) CellsVerdict() Verdict {
 			return verdict
 		}
 	}
+	if r.Empty() {
+		return Invalid
+	}
 	return Pass
+}
+
+// Empty reports whether the run has no cell but those that were skipped. Nothing measured is not a pass.
+func (r Report) Empty() bool {
+	return !slices.ContainsFunc(r.Cells, func(cell Cell) bool { return cell.Verdict != Skipped })
 }

@@ -54,17 +54,19 @@ func (s *sums) add(request history.Request) {
 	}
 	s.calmLag.Add(request.Lag)
 	cause := s.diagnosis.Explain(request)
-	if fault == 0 {
+	switch {
+	case cause != nil && cause.Rule.Unprovoked: // It tells against the workload, and not against the measurement.
+	case fault == 0:
 		s.early.add(request)
-	}
-	// A request that hangs into the first fault belongs to it only if it has a cause there.
-	if fault == 0 || cause == nil && s.life.FaultAt(request.Sent) == 0 {
+		s.control.add(request)
+	case cause == nil && s.life.FaultAt(request.Sent) == 0:
+		// A request that hangs into the first fault belongs to it only if it has a cause there.
 		s.control.add(request)
 	}
 	if cause != nil {
 		s.margins.addExplained(request)
 	} else if failed {
-		s.cell.Unattributed++
+		s.cell.addUnattributed(s.life, request)
 	}
 }
 
@@ -77,7 +79,8 @@ func (s *sums) finish() {
 	}
 	inDisturbed := func(o *diagnose.Occurrence) bool { return s.disturbed(o.Fault) }
 	occurrences := slices.DeleteFunc(s.diagnosis.Occurrences(), inDisturbed)
-	cell.Findings, cell.Routing, cell.Drift = findingsOf(occurrences), routingOf(s.life, occurrences), s.course.periods()
+	cell.Findings, cell.Routing = findingsOf(s.life, occurrences), routingOf(s.life, occurrences)
+	cell.Drift = s.course.periods()
 	s.margins.fill(cell.PerFault)
 }
 

@@ -121,6 +121,9 @@ var eventWords = map[history.Kind]string{
 	history.PreStopTimedOut: "preStop ran out of grace",
 	history.Signalled:       "stop signal",
 	history.Killed:          "SIGKILL",
+	history.OutOfMemory:     "out of memory",
+	history.HookPrinted:     "the hook printed",
+	history.LastWords:       "its last log lines",
 	history.RouteAdded:      "added to the proxy",
 	history.RouteRemoved:    "removed from the proxy",
 	history.RouteSynced:     "kube-proxy synced",
@@ -147,6 +150,8 @@ func describe(event history.Event) string {
 		text = fmt.Sprintf("endpoint: ready=%t serving=%t terminating=%t", e.Ready, e.Serving, e.Terminating)
 	case event.Kind == history.Probed && event.Passed:
 		text = string(event.Probe) + " probe passed"
+	case event.Kind == history.Probed && event.Reason == history.ProbeErrored:
+		text = string(event.Probe) + " probe could not be run"
 	case event.Kind == history.Probed:
 		text = string(event.Probe) + " probe failed"
 	case event.Kind == history.Exited && event.Source == history.FromRuntime:

@@ -45,6 +45,7 @@ func (r *record) whyInvalid(cell Cell, s *sums) []string {
 		}
 	}
 	unless(r.end != nil, "the history is incomplete: its run was killed, or is still going")
+	unless(!r.twice, "the history is damaged: it holds records twice")
 	if len(reasons) > 0 {
 		return reasons // What follows would only restate these.
 	}
@@ -53,13 +54,16 @@ func (r *record) whyInvalid(cell Cell, s *sums) []string {
 	unless(s.control.Failed == 0, failedEarly(s.control))
 	for _, mode := range r.header.Streams {
 		sent, due := cell.Modes[mode].Requests, r.end.Planned[mode]
-		unless(due > 0 && sent >= due-allowedShortfall(cell.Conditions.Rate),
+		slack := allowedShortfall(cell.Conditions.Rate)
+		unless(sent <= due+slack,
+			fmt.Sprintf("the history is damaged: it holds %d requests on %s connections, of %d due", sent, mode, due))
+		unless(due > 0 && sent >= due-slack,
 			fmt.Sprintf("the generator sent %d of %d requests on %s connections", sent, due, mode))
 	}
 	mended, h := r.mended(cell), cell.Health
 	unless(s.calmLag.Quantile(0.99) <= maxLagP99 && (mended || r.lag.Max <= maxLag), r.lagged())
 	unless(h.BusyPercent < health.SaturatedPercent && (mended || h.Saturated < secondsOf(maxSaturated)), starved(h))
-	return append(reasons, r.blindSpots()...)
+	return slices.Concat(reasons, r.lostEvents(), r.blindSpots())
 }
 
 // whyHopeless is whyInvalid for a history that goes on.
@@ -95,6 +99,31 @@ func (r *record) lagged() string {
 func starved(h Health) string {
 	const text = "the machine was starved: its CPUs were %d%% busy, and saturated for %.0f s on end"
 	return fmt.Sprintf(text, h.BusyPercent, h.Saturated)
+}
+
+// lostEvents finds a part of the cluster's side that the history must have had, and lacks.
+func (r *record) lostEvents() []string {
+	listed := func(pod *lifecycle.Pod) bool { return len(pod.Listed) > 0 }
+	switch {
+	case len(r.life.Pods) == 0:
+		return []string{"the history tells of no pod: the cluster's events are lost"}
+	case !slices.ContainsFunc(r.life.Pods, listed):
+		return []string{"the history tells of no ready endpoint: the Service's events are lost"}
+	case !r.heard[history.FromRuntime]:
+		return []string{"the history tells of no container: the runtime's events are lost"}
+	}
+	struck := map[int]bool{}
+	for _, pod := range r.life.Pods {
+		if pod.Deleted != lifecycle.Never {
+			struck[r.life.FaultAt(pod.Deleted)] = true
+		}
+	}
+	for _, fault := range r.life.Faults {
+		if fault.Confirmed && fault.Settled != lifecycle.Never && !struck[fault.Number] {
+			return []string{fmt.Sprintf("the history tells of no pod that fault %d stopped: events are lost", fault.Number)}
+		}
+	}
+	return nil
 }
 
 // blindSpots finds a source of evidence that said nothing where it must have had something to say.

@@ -37,6 +37,7 @@ func (s Spec) validateForApp() error {
 		targetOnly("pid1", s.PID1 == usual.PID1),
 		targetOnly("work", s.Work == usual.Work),
 		targetOnly("failEvery", s.FailEvery == 0),
+		targetOnly("crashAt", s.CrashAt == 0),
 		targetOnly("sidecar.type", s.Sidecar.Type == NoSidecar),
 		targetOnly("warmUp.beforeListen", s.WarmUp.BeforeListen == 0),
 		targetOnly("warmUp.afterListen", s.WarmUp.AfterListen == 0 || s.App == Etcd),
@@ -59,7 +60,7 @@ func (s Spec) mainContainer(image string, port int32, readyPath, livePath, start
 func (s Spec) targetPod(images Images) corev1.PodSpec {
 	config, _ := json.Marshal(target.Config{ // It holds nothing that can fail to encode.
 		OnSigterm: target.Shutdown(s.OnSigterm), Linger: s.Linger, Work: s.Work, FailEvery: s.FailEvery,
-		BeforeListen: s.WarmUp.BeforeListen, AfterListen: s.WarmUp.AfterListen,
+		BeforeListen: s.WarmUp.BeforeListen, AfterListen: s.WarmUp.AfterListen, CrashAt: s.CrashAt,
 	})
 	app := s.mainContainer(images.Target, target.Port, target.ReadyPath, target.LivePath, target.StartedPath)
 	serve := agent.Path + " " + agent.RoleServe

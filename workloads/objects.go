@@ -4,6 +4,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
@@ -62,6 +63,10 @@ func (s Spec) pod(images Images) corev1.PodSpec {
 		pod = s.httpdPod(images)
 	case Etcd:
 		pod = s.etcdPod(images)
+	}
+	// With no request, a container can wait for seconds while its node's kube-proxy syncs on a busy machine.
+	for i := range pod.Containers {
+		pod.Containers[i].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("20m")}
 	}
 	pod.TerminationGracePeriodSeconds = new(int64(seconds(s.Grace)))
 	pod.AutomountServiceAccountToken, pod.EnableServiceLinks = new(false), new(false)

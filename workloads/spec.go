@@ -32,6 +32,8 @@ const (
 	Graceful Shutdown = "graceful"
 	// Drain fails readiness, serves with "Connection: close" for Linger, and then is Graceful.
 	Drain Shutdown = "drain"
+	// Fail is Drain with 503 for every answer, as from a server that has closed its database pool.
+	Fail Shutdown = "fail"
 	// Ignore does nothing.
 	Ignore Shutdown = "ignore"
 )
@@ -70,6 +72,8 @@ type Spec struct {
 	Work   time.Duration `yaml:"work"`
 	// FailEvery makes the target server answer each such request with 500.
 	FailEvery int `yaml:"failEvery"`
+	// CrashAt makes it exit with 1 at that request, once in each pod.
+	CrashAt int `yaml:"crashAt" json:",omitempty"`
 
 	Sidecar  Sidecar       `yaml:"sidecar"`
 	Strategy Strategy      `yaml:"strategy"`
@@ -110,13 +114,14 @@ func (s Spec) Validate() error {
 		setting.Under("startup", s.Startup.validate()),
 		setting.WholeSeconds("grace", s.Grace, 0, time.Hour),
 		setting.Under("preStop", s.PreStop.validate(s.Grace)),
-		setting.OneOf("onSigterm", s.OnSigterm, Exit, Graceful, Drain, Ignore),
+		setting.OneOf("onSigterm", s.OnSigterm, Exit, Graceful, Drain, Fail, Ignore),
 		setting.Between("linger", s.Linger, 0, time.Hour),
 		setting.OneOf("pid1", s.PID1, Direct, Shell, ShellExec),
 		setting.Between("warmUp.beforeListen", s.WarmUp.BeforeListen, 0, time.Hour),
 		setting.Between("warmUp.afterListen", s.WarmUp.AfterListen, 0, time.Hour),
 		setting.Between("work", s.Work, 0, time.Minute),
 		setting.Between("failEvery", s.FailEvery, 0, 1_000_000),
+		setting.Between("crashAt", s.CrashAt, 0, 1_000_000),
 		setting.Under("sidecar", s.Sidecar.validate(s.Grace)),
 		setting.Under("strategy", s.Strategy.validate(s.Replicas)),
 		setting.WholeSeconds("minReady", s.MinReady, 0, time.Hour),

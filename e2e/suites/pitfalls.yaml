@@ -77,6 +77,26 @@ workloads:
     linger: 2s
     expect: {loss: none}
 
+  - &refuses-work
+    name: errors-while-stopping
+    onSigterm: fail
+    linger: 2s
+    preStop: none
+    faults: {mix: {delete: 1}, timing: worst}
+    expect: {loss: some, findings: [errors-while-stopping]}
+  - <<: *refuses-work
+    name: serves-while-stopping
+    onSigterm: drain
+    expect: {loss: none}
+
+  - name: revision-crashes
+    faults: {count: 1}
+    redeploy: {crashAt: 10}
+    expect: {loss: some, findings: [crashed]}
+  - name: revision-stays-up
+    faults: {count: 1}
+    redeploy: {work: 30ms}
+
   - name: plain-sidecar
     sidecar: plain
     faults: {count: 4}

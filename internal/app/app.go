@@ -13,6 +13,8 @@ import (
 
 // Application is one of the two.
 type Application interface {
+	// Title names it in a report, where its workload's name does not say it all.
+	Title() string
 	// Check returns what keeps it from running on Kubernetes 1.minor and is the user's to correct.
 	Check(minor int) error
 	// Alone reports whether it needs a cluster to itself.

@@ -19,6 +19,7 @@ type builtIn struct {
 	revision *workloads.Spec
 }
 
+func (builtIn) Title() string                                       { return "" }
 func (builtIn) Check(int) error                                     { return nil }
 func (builtIn) Alone() bool                                         { return false }
 func (builtIn) LocalImages(context.Context) ([]string, bool, error) { return nil, false, nil }

@@ -26,6 +26,8 @@ type own struct {
 
 func (o own) Check(minor int) error { return cmp.Or(o.Set.Check(minor), deploy.CheckImageNames(o.App)) }
 
+func (o own) Title() string { return o.String() }
+
 // Alone is true since it keeps its own namespaces and ports.
 func (own) Alone() bool { return true }
 
@@ -81,7 +83,7 @@ func (p placedOwn) Create(ctx context.Context, namespace string, adapt func(*cor
 	p.Tag, p.Adapt = namespace, adapt
 	service, err := p.Apply(ctx)
 	w := p.App.Workload
-	return rig.Created{Service: service, Target: chaos.Target{
+	return rig.Created{Service: service, ExclusiveClaim: p.App.ExclusiveClaim(), Target: chaos.Target{
 		Client: p.Cluster.Client, Controller: chaos.Controller(w.Kind),
 		Namespace: w.Namespace, Name: w.Name, Selector: deploy.Disrupted,
 	}}, err

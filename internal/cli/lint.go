@@ -8,7 +8,6 @@ import (
 	"kindsoak/internal/app/lint"
 	"kindsoak/internal/base/kubeversion"
 	"kindsoak/internal/report"
-	"kindsoak/results"
 )
 
 func lintCommand() *cobra.Command {
@@ -38,7 +37,7 @@ func lintCommand() *cobra.Command {
 			if err := report.Lint(cmd.OutOrStdout(), report.Format(format), examined); err != nil {
 				return cannotTell(err)
 			}
-			if examined.Verdict == results.Invalid {
+			if examined.Unreadable {
 				return errors.New("a part of the manifests could not be read, as the report says")
 			}
 			return exitFor(examined.Verdict)

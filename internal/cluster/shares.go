@@ -18,13 +18,17 @@ const (
 	mostAtEqualShares = 4
 )
 
-// ShareCPU weighs the control plane for so many cells whose faults overlap. A pod's request only divides its node's
-// share, so many generators wait for hundreds of milliseconds while the workers start pods. A few are not favoured:
+// ShareCPU weighs the control plane for so many cells. A pod's request only divides its node's share, so many
+// generators wait for hundreds of milliseconds while the workers start pods. It gets no more than they need:
 // the workers would then stop pods later, which hides some loss.
-func (c *Cluster) ShareCPU(ctx context.Context, cells int) error {
+func (c *Cluster) ShareCPU(ctx context.Context, cells int, overlapping bool) error {
 	shares := workerShares
-	if cells > mostAtEqualShares {
+	switch {
+	case cells <= mostAtEqualShares:
+	case overlapping:
 		shares *= 8
+	default: // Faults that take turns leave only the generators to make up for.
+		shares *= 3
 	}
 	if _, err := engine.Docker(ctx, "update", "--cpu-shares", strconv.Itoa(shares), c.ControlPlane().Name); err != nil {
 		return fmt.Errorf("giving the control plane its share of CPU: %w", err)

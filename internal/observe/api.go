@@ -20,11 +20,11 @@ func (c *Cell) onPod(pod *corev1.Pod, gone bool, at history.Micros) {
 	}
 	state := c.pods[name]
 	if state == nil {
-		state = &podState{}
+		state = &podState{containers: describeContainers(pod, c.scrub)}
 		if c.pods[name] = state; c.subject.NamesRecur {
 			c.latest[pod.Name] = name
 		}
-		note(history.PodCreated, history.Event{Containers: describeContainers(pod)})
+		note(history.PodCreated, history.Event{Containers: state.containers})
 	}
 	if pod.Spec.NodeName != state.node {
 		state.node = pod.Spec.NodeName
@@ -61,21 +61,6 @@ func (c *Cell) onPod(pod *corev1.Pod, gone bool, at history.Micros) {
 		note(history.PodGone, history.Event{})
 		c.observer.sweep(at)
 	}
-}
-
-// describeContainers takes the main container to be the one that kubectl would choose.
-func describeContainers(pod *corev1.Pod) []history.Container {
-	main := cmp.Or(pod.Annotations["kubectl.kubernetes.io/default-container"], pod.Spec.Containers[0].Name)
-	lasting := slices.DeleteFunc(slices.Clone(pod.Spec.InitContainers), func(c corev1.Container) bool { return c.RestartPolicy == nil })
-	var described []history.Container
-	for _, container := range slices.Concat(pod.Spec.Containers, lasting) {
-		description := history.Container{Name: container.Name, Sidecar: container.Name != main}
-		if probe := container.ReadinessProbe; probe != nil {
-			description.ReadinessPeriod = history.Micros(probe.PeriodSeconds) * history.Second
-		}
-		described = append(described, description)
-	}
-	return described
 }
 
 func (c *Cell) onSlice(slice *discoveryv1.EndpointSlice, gone bool, at history.Micros) {
@@ -116,17 +101,21 @@ func (c *Cell) onEvent(event *corev1.Event, gone bool, at history.Micros) {
 	noted := history.Event{At: at, Kind: history.KubernetesEvent, Source: history.FromAPI, Reason: event.Reason, Detail: event.Message}
 	if about := event.InvolvedObject; about.Kind == "Pod" {
 		noted.Pod = c.nameOf(about.Name, about.UID)
+		// The path has the form "spec.containers{web}".
+		_, container, _ := strings.Cut(about.FieldPath, "{")
+		noted.Container = strings.TrimSuffix(container, "}")
 	}
 	if !gone && (noted.Pod == "" || c.pods[noted.Pod] != nil) {
 		c.record(noted)
 	}
 }
 
-// clip bounds text that an application controls, such as a probe's output.
+// longestText bounds what an application controls, such as a probe's output.
+const longestText = 500
+
 func clip(text string) string {
-	const most = 500
-	if text = strings.TrimSpace(text); len(text) > most {
-		return strings.ToValidUTF8(text[:most], "") + "…"
+	if text = strings.TrimSpace(text); len(text) > longestText {
+		return strings.ToValidUTF8(text[:longestText], "") + "…"
 	}
 	return text
 }

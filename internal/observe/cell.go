@@ -33,6 +33,7 @@ type Cell struct {
 type podState struct {
 	ready, deleted bool
 	node           string
+	containers     []history.Container
 	// port is the one that load goes to, once the pod has been an endpoint.
 	port uint16
 	// gone is zero while the object exists.
@@ -49,10 +50,7 @@ func (o *Observer) Watch(
 		slices: map[string]map[string]history.Endpoint{},
 	}
 	c.record = func(event history.Event) {
-		if subject.Scrub != nil {
-			event.Detail = subject.Scrub(event.Detail)
-		}
-		event.Detail = clip(event.Detail) // Only now, or half a secret could remain.
+		event.Detail = clip(c.scrub(event.Detail)) // In this order, or half a secret could remain.
 		record(event)
 	}
 	namespace := subject.Namespace
@@ -72,6 +70,13 @@ func (o *Observer) Watch(
 		return nil, err
 	}
 	return c, watchAPI(ctx, c, client.CoreV1().Events(namespace), "", c.onEvent)
+}
+
+func (c *Cell) scrub(text string) string {
+	if c.subject.Scrub == nil {
+		return text
+	}
+	return c.subject.Scrub(text)
 }
 
 // nameOf returns a pod's name in the history. Without a uid, it is the newest pod that is meant.

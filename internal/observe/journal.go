@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -22,8 +21,15 @@ func readJournal(since time.Time) []string {
 	}
 }
 
-// onJournalLine reads "1767225600.123456 kubelet[695]: message".
-func (o *Observer) onJournalLine(line string) {
+// journal reads that of one node.
+type journal struct {
+	observer *Observer
+	kubelet  kubeletLog
+}
+
+// onLine reads "1767225600.123456 kubelet[695]: message".
+func (j *journal) onLine(line string) {
+	o := j.observer
 	stamp, rest, _ := strings.Cut(line, " ")
 	source, message, _ := strings.Cut(rest, ": ")
 	at, ok := parseUnix(stamp)
@@ -32,8 +38,9 @@ func (o *Observer) onJournalLine(line string) {
 	}
 	switch program, _, _ := strings.Cut(source, "["); program {
 	case "kubelet":
-		if namespace, uid, event, ok := parseKubeletLine(message); ok {
-			o.onPodEvent(namespace, uid, at, event)
+		entry, began, whole := j.kubelet.add(at, message)
+		if namespace, uid, event, ok := parseKubeletEntry(entry); whole && ok {
+			o.onPodEvent(namespace, uid, began, event)
 		}
 	case "containerd":
 		if id, event, ok := parseContainerdLine(message); ok {
@@ -61,40 +68,6 @@ func (o *Observer) onPodEvent(namespace string, uid types.UID, at time.Time, eve
 			cell.Record(at, event)
 		}
 	}
-}
-
-var kubeletMessages = map[string]history.Event{
-	"Running preStop hook":                       {Kind: history.PreStopStarted},
-	"PreStop hook completed":                     {Kind: history.PreStopEnded},
-	"PreStop hook failed":                        {Kind: history.PreStopFailed},
-	"PreStop hook not completed in grace period": {Kind: history.PreStopTimedOut},
-	"Probe succeeded":                            {Kind: history.Probed, Passed: true},
-	"Probe succeeded with a warning":             {Kind: history.Probed, Passed: true},
-	"Probe failed":                               {Kind: history.Probed},
-}
-
-var kubeletField = regexp.MustCompile(`(\w+)=("(?:[^"\\]|\\.)*"|\S*)`)
-
-// parseKubeletLine reads `I0102 03:04:05.678 695 file.go:12] "Message" key="value" ...`.
-func parseKubeletLine(line string) (namespace string, uid types.UID, event history.Event, ok bool) {
-	_, rest, _ := strings.Cut(line, `] "`)
-	message, rest, _ := strings.Cut(rest, `"`)
-	if event, ok = kubeletMessages[message]; !ok {
-		return "", "", event, false
-	}
-	fields := map[string]string{}
-	for _, match := range kubeletField.FindAllStringSubmatch(rest, -1) {
-		if text, err := strconv.Unquote(match[2]); err == nil {
-			fields[match[1]] = text
-		} else if match[1] == "podUID" { // Older versions do not quote it.
-			fields[match[1]] = match[2]
-		}
-	}
-	namespace, event.Pod, ok = strings.Cut(fields["pod"], "/")
-	event.Source, event.Container = history.FromKubelet, fields["containerName"]
-	event.Probe = history.ProbeKind(strings.ToLower(fields["probeType"]))
-	event.Detail = cmp.Or(fields["err"], fields["output"])
-	return namespace, types.UID(fields["podUID"]), event, ok
 }
 
 var containerdSignal = regexp.MustCompile(`msg="(Stop|Kill) container \\"(\w+)\\"(?: with signal ([^"]+))?"`)

@@ -65,7 +65,7 @@ func Start(ctx context.Context, c *cluster.Cluster, agentFile string, nodePorts 
 	}
 	o.follow(c.ControlPlane(), o.flows.onLine, trackConnections...)
 	for _, node := range c.Workers() {
-		o.follow(node, o.onJournalLine, readJournal(clock.Start)...)
+		o.follow(node, (&journal{observer: o}).onLine, readJournal(clock.Start)...)
 		o.follow(node, o.onRuntimeLine, runtimeEvents...)
 		if nodePorts {
 			o.follow(node, o.flows.onLine, append(trackConnections, "--orig-src", c.ControlPlane().IP.String())...)

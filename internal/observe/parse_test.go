@@ -62,7 +62,7 @@ func TestJournalLines(t *testing.T) {
 		"-- No entries --": {},
 	} {
 		o, _, _, events := watching()
-		o.onJournalLine(line)
+		(&journal{observer: o}).onLine(line)
 		var all []history.Event
 		if want.Kind != "" {
 			want.At, want.Pod, want.Container = 2_000_005, "p", "app"
@@ -106,7 +106,7 @@ func TestPodsOfOneNameAreToldApart(t *testing.T) {
 		pod.UID = uid
 		c.onPod(pod, false, 0)
 	}
-	o.onJournalLine(`1002.000005 kubelet[248]: I1225 04:49:28.267637 248 k.go:1] ` +
+	(&journal{observer: o}).onLine(`1002.000005 kubelet[248]: I1225 04:49:28.267637 248 k.go:1] ` +
 		`"Running preStop hook" pod="cell/p" podUID=first containerName="app"`)
 	var pods []string
 	for _, event := range *events {

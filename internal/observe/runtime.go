@@ -14,6 +14,7 @@ var runtimeEvents = []string{"ctr", "--namespace", "k8s.io", "events"}
 // container holds back the runtime's events until the API has told whose they are.
 type container struct {
 	cell      *Cell
+	id        string
 	pod, name string
 	held      []history.Event
 	seen      history.Micros
@@ -24,7 +25,7 @@ type container struct {
 
 func (o *Observer) container(id string) *container {
 	if o.containers[id] == nil {
-		o.containers[id] = &container{seen: o.clock.Now()}
+		o.containers[id] = &container{id: id, seen: o.clock.Now()}
 	}
 	return o.containers[id]
 }
@@ -41,6 +42,9 @@ func (c *container) release() {
 	for _, event := range c.held {
 		event.Pod, event.Container = c.pod, c.name
 		c.cell.record(event)
+		if event.Kind == history.Exited {
+			c.cell.keepLastWords(c.id, event)
+		}
 	}
 	c.held = nil
 }
@@ -62,9 +66,11 @@ func (o *Observer) onRuntimeLine(line string) {
 	if !ok {
 		return
 	}
-	o.mu.Lock()
-	o.container(task.Container).pid = task.PID
-	o.mu.Unlock()
+	if event.Kind == history.Started {
+		o.mu.Lock()
+		o.container(task.Container).pid = task.PID
+		o.mu.Unlock()
+	}
 	o.onContainerEvent(task.Container, at, event)
 }
 
@@ -87,6 +93,8 @@ func parseRuntimeLine(line string) (task runtimeTask, at time.Time, event histor
 	switch {
 	case topic == "start":
 		event.Kind = history.Started
+	case topic == "oom":
+		event.Kind = history.OutOfMemory
 	case topic == "exit" && task.Process == task.Container: // Hooks and exec probes have ids of their own.
 		event = history.Event{Kind: history.Exited, ExitCode: task.Status}
 	}

@@ -18,6 +18,7 @@ var pageSource string
 
 var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
 	"findingTitle": findingTitle, "evidenceLine": evidenceLine, "coverageNotes": coverageNotes,
+	"unattributedLines": unattributedLines,
 }).Parse(pageSource))
 
 // These are shared among a page's cells, which keeps it small however long the run was.
@@ -28,7 +29,7 @@ const (
 
 type page struct {
 	Verdict, Headline, Replay string
-	Notes                     []string
+	Scope, Notes              []string
 	Matrix                    matrix
 	Comparison, Drift         table
 	DriftNotes                []string
@@ -51,6 +52,7 @@ func writeHTML(w io.Writer, j verdict.Judgement) error {
 	}
 	if j.Run != nil {
 		p.Matrix, p.Replay = matrixOf(j.Run.Cells, j.VersionChanges), replayCommand(j.Run)
+		p.Scope = scopeLines(j.Run.Cells)
 		drift := driftPart(j.Run.Cells, j.Drift)
 		p.Drift = drift.table
 		for _, n := range drift.notes {

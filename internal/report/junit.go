@@ -95,9 +95,15 @@ func writeSuites(w io.Writer, suites ...*junitSuite) error {
 func runSuite(run *results.Report) *junitSuite {
 	suite := &junitSuite{Name: "kindsoak." + run.Suite}
 	for _, cell := range run.Cells {
-		figures := part{table: cellTable([]results.Cell{cell}), notes: cellNotes(cell, map[string]bool{})}
-		output := document{parts: []part{figures}, verdict: string(cell.Verdict), replay: replayCommand(run)}
+		alone := []results.Cell{cell}
+		output := document{
+			scope: scopeLines(alone), verdict: string(cell.Verdict), replay: replayCommand(run),
+			parts: []part{{table: cellTable(alone), notes: cellNotes(cell, map[string]bool{})}},
+		}
 		suite.add(cell.CellID, cell.Verdict, strings.Join(cell.Reasons, "; "), output.text())
+	}
+	if run.Empty() {
+		suite.add(history.CellID{}, results.Invalid, "nothing was measured", "")
 	}
 	for _, problem := range run.Problems {
 		suite.add(history.CellID{}, results.Invalid, problem, "")

@@ -41,11 +41,17 @@ func Lint(w io.Writer, format Format, r lint.Report) error {
 		first := f.Evidence[0]
 		add(verdict, f.Level, fmt.Sprintf("%s: %s %s: %s", first.Place, f.Level, f.ID, first.Text), f.Remedy)
 	}
-	word := strings.ToUpper(string(r.Verdict))
-	d := document{verdict: fmt.Sprintf("%s: nothing found; workloads examined: %d", word, r.Workloads)}
+	found := "nothing found"
+	var d document
 	if len(notes) > 0 {
-		d.parts, d.verdict = []part{{notes: notes}}, strings.Replace(d.verdict, "nothing found", tally(levels), 1)
-	} else {
+		d.parts, found = []part{{notes: notes}}, tally(levels)
+	}
+	d.verdict = fmt.Sprintf("%s: %s; workloads examined: %d", strings.ToUpper(string(r.Verdict)), found, r.Workloads)
+	switch {
+	case r.Workloads == 0 && !r.Unreadable:
+		d.verdict += " (give the manifests that hold a Deployment, StatefulSet, DaemonSet or Pod)"
+		checks.add(history.CellID{}, results.Invalid, d.verdict, "")
+	case len(notes) == 0:
 		checks.add(history.CellID{}, results.Pass, d.verdict, "")
 	}
 	if format == JUnit {

@@ -15,6 +15,12 @@ func markdownText(text string) string {
 func (d document) markdown() string {
 	var out strings.Builder
 	out.WriteString("## " + markdownText(d.verdict) + "\n")
+	if len(d.scope) > 0 {
+		out.WriteString("\n")
+	}
+	for _, line := range d.scope {
+		out.WriteString("- " + markdownText(line) + "\n")
+	}
 	if d.replay != "" {
 		out.WriteString("\nTo replay it:\n\n    " + printable(d.replay) + "\n")
 	}

@@ -12,6 +12,8 @@ import (
 
 // document is a report in plain words, which text and Markdown each lay out and escape.
 type document struct {
+	// scope comes first, and says what the verdict is about.
+	scope []string
 	parts []part
 	// verdict is the one line that sums it up, and replay the command to repeat what did not pass.
 	verdict, replay string
@@ -33,7 +35,7 @@ type note struct {
 func outline(j verdict.Judgement) document {
 	d := document{verdict: verdictLine(j)}
 	if j.Run != nil {
-		d.parts = append(d.parts, part{table: cellTable(j.Run.Cells)})
+		d.scope, d.parts = scopeLines(j.Run.Cells), []part{{table: cellTable(j.Run.Cells)}}
 		said := map[string]bool{}
 		for _, cell := range j.Run.Cells {
 			if notes := cellNotes(cell, said); len(notes) > 0 {
@@ -93,15 +95,18 @@ func cellNotes(cell results.Cell, said map[string]bool) []note {
 	}
 	if cell.Unattributed > 0 {
 		const unattributed = "unattributed: %d of %d failed requests have no known cause"
-		notes = append(notes, note{text: fmt.Sprintf(unattributed, cell.Unattributed, cell.Failed)})
+		notes = append(notes, note{fmt.Sprintf(unattributed, cell.Unattributed, cell.Failed), unattributedLines(cell)})
 	}
 	notes = append(notes, notesOf(coverageNotes(cell))...)
 	return notes
 }
 
 func findingTitle(finding results.Finding, cell results.Cell) string {
-	found, all := len(finding.Faults), len(cell.PerFault)
-	title := fmt.Sprintf("%s %s, in %d of %d faults", finding.Level, finding.ID, found, all)
+	found, early := len(finding.Faults), ""
+	if slices.Contains(finding.Faults, 0) {
+		found, early = found-1, "before any fault, and "
+	}
+	title := fmt.Sprintf("%s %s, %sin %d of %d faults", finding.Level, finding.ID, early, found, len(cell.PerFault))
 	if finding.Failed > 0 {
 		title += fmt.Sprintf(", %d failed", finding.Failed)
 	}
@@ -139,11 +144,12 @@ func verdictLine(j verdict.Judgement) string {
 		verdicts = append(verdicts, cell.Verdict)
 	}
 	counts := tally(verdicts)
-	if !slices.ContainsFunc(verdicts, func(v results.Verdict) bool { return v != results.Skipped }) {
+	if j.Run.Empty() {
 		counts += "; nothing was measured"
 	}
 	word := strings.ToUpper(string(j.Verdict))
-	return fmt.Sprintf("%s: suite %s, seed %d (%s)%s", word, j.Run.Suite, j.Run.Seed, counts, compared)
+	return fmt.Sprintf("%s: suite %s, seed %d (%s)%s%s",
+		word, j.Run.Suite, j.Run.Seed, counts, compared, untestedClause(j.Run.Cells))
 }
 
 // tally returns the form "1 fail, 2 pass".

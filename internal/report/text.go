@@ -9,6 +9,12 @@ import (
 
 func (d document) text() string {
 	var out strings.Builder
+	if len(d.scope) > 0 {
+		for _, line := range d.scope {
+			out.WriteString(printable(line) + "\n")
+		}
+		out.WriteString("\n")
+	}
 	for _, p := range d.parts {
 		if p.title != "" {
 			out.WriteString(printable(p.title) + "\n")

@@ -28,6 +28,8 @@ type Created struct {
 	// Service is as the API server stored it. Load goes to its first port.
 	Service *corev1.Service
 	Target  chaos.Target
+	// ExclusiveClaim names a claim that its pods mount, and that only one node can.
+	ExclusiveClaim string
 	// Healthy is what to roll back to after each redeploy, if that rolls out another revision.
 	Healthy *corev1.PodTemplateSpec
 }

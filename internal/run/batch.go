@@ -69,7 +69,8 @@ func readyFor(ctx context.Context, site app.Site, plans []cellPlan) (*observe.Ob
 		timeout, nodePorts = max(timeout, plan.Load.Timeout), nodePorts || plan.route.Facts().NodePorts
 	}
 	c := site.Cluster
-	if err := cmp.Or(c.Clear(ctx), c.ShareCPU(ctx, len(plans)), c.ShortenConnectionTracking(ctx, timeout)); err != nil {
+	err := cmp.Or(c.Clear(ctx), c.ShareCPU(ctx, len(plans), true), c.ShortenConnectionTracking(ctx, timeout))
+	if err != nil {
 		return nil, err
 	}
 	return observe.Start(ctx, c, site.Agent, nodePorts)

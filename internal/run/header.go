@@ -15,7 +15,8 @@ func (r runner) header(plan cellPlan, sharing int, site app.Site) history.Header
 		drainGrace = plan.Faults.DrainGrace.String()
 	}
 	return history.Header{
-		CellID: plan.id, Expect: plan.Expect.On(site.Cluster.Spec.Version), NotTested: plan.NotTested,
+		CellID: plan.id, Application: plan.app.Title(), NotTested: plan.NotTested,
+		Expect:  plan.Expect.On(site.Cluster.Spec.Version),
 		Streams: history.Modes(), Traits: route.Traits, RouteLag: history.MicrosOf(route.Lag), Repeats: true,
 		Conditions: history.Conditions{
 			Rate:          plan.Load.Rate,

@@ -29,8 +29,8 @@ type Load struct {
 
 	// targets are those of the file.
 	targets []load.Target
-	// otherPaths are tried if the application refuses Path.
-	otherPaths []string
+	// otherPaths are tried if the application refuses Path, and probed are those of them that only a probe names.
+	otherPaths, probed []string
 }
 
 // maxInFlight bounds the generator's memory and sockets when every request times out.
@@ -52,6 +52,9 @@ func (l Load) Targets() (targets, fallbacks []load.Target) {
 	}
 	return targets[:1], targets[1:]
 }
+
+// OnlyProbed reports whether a path that was tried in place of Path is only a probe's.
+func (l Load) OnlyProbed(path string) bool { return slices.Contains(l.probed, path) }
 
 func (l Load) header() http.Header {
 	header := http.Header{}

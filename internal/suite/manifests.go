@@ -75,6 +75,7 @@ func (v *variant) adopt(set *manifest.Set, cluster Cluster) (err error) {
 	if !v.given("load.path") {
 		paths := v.App.Paths()
 		v.Load.Path, v.Load.otherPaths = paths[0], paths[1:]
+		v.Load.probed = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !v.App.OnlyProbed(path) })
 	}
 	if !v.given("load.protocol") {
 		v.Load.Protocol = v.App.Protocol()
@@ -100,7 +101,22 @@ func (v *variant) adopt(set *manifest.Set, cluster Cluster) (err error) {
 	if v.Faults.Mix.String() == "" && len(v.NotTested) > 0 {
 		v.Faults.Mix, v.Unfit = asked, "none of its faults can be had: "+strings.Join(v.NotTested, "; ")
 	}
+	v.NotTested = slices.Concat(v.NotTested, v.untestedRequests(), v.App.LeftOut())
 	return v.mirror(cluster)
+}
+
+// untestedRequests says how the load falls short of what clients send and read.
+func (v *variant) untestedRequests() []string {
+	var lines []string
+	if v.App.OnlyProbed(v.Load.Path) {
+		const text = "the application's own requests: load went to %s, which is a probe's path"
+		lines = append(lines, fmt.Sprintf(text, v.App.Set.Scrub(v.Load.Path)))
+	}
+	multiplexed := v.Load.Protocol == load.H2 || v.Load.Protocol == load.H2C
+	if multiplexed || strings.HasPrefix(v.Load.header().Get("Content-Type"), "application/grpc") {
+		lines = append(lines, "a gRPC status, if the answers have one: only their HTTP status was read")
+	}
+	return lines
 }
 
 // mirror sets in Spec what the plan needs to know of any workload: its replicas, and what a version may lack.

@@ -35,6 +35,7 @@ const (
 	// Held tells that a pod's stop has waited for its turn and for the route's worst moment.
 	Held Kind = "held"
 	// PathChosen tells that load went to the path in Detail, as the application refused the header's.
+	// Its Reason is OnlyProbed if nothing but a probe names that path.
 	PathChosen Kind = "path-chosen"
 	// Problem is a failure of the measurement itself, and makes the cell invalid.
 	Problem Kind = "problem"
@@ -51,6 +52,8 @@ const (
 	EndpointChanged Kind = "endpoint-changed"
 	EndpointGone    Kind = "endpoint-gone"
 	KubernetesEvent Kind = "kubernetes-event"
+	// Described holds the Workload, once it has started.
+	Described Kind = "described"
 )
 
 // What the kubelet and the runtime did. The target server also reports Probed, Signalled and Exited, as it saw them.
@@ -64,6 +67,18 @@ const (
 	Signalled       Kind = "signalled"
 	Killed          Kind = "killed"
 	Exited          Kind = "exited"
+	OutOfMemory     Kind = "out-of-memory"
+	// HookPrinted holds the output of a hook's command that failed.
+	HookPrinted Kind = "hook-printed"
+	// LastWords holds the end of the log of a container that exited while its pod was not being deleted.
+	LastWords Kind = "last-words"
+)
+
+// The Reasons that are kindsoak's own. Those of a KubernetesEvent are Kubernetes'.
+const (
+	OnlyProbed = "only-probed"
+	// ProbeErrored marks a probe that could not be run. The kubelet counts it as neither a success nor a failure.
+	ProbeErrored = "errored"
 )
 
 // What the proxies and the target server did.
@@ -125,6 +140,7 @@ type Event struct {
 	Timing     Timing      `json:"timing,omitempty"`
 	Waited     Micros      `json:"waited,omitempty"`
 	Containers []Container `json:"containers,omitempty"`
+	Workload   *Workload   `json:"workload,omitempty"`
 	Grace      Micros      `json:"grace,omitempty"`
 	Endpoint   *Endpoint   `json:"endpoint,omitempty"`
 	Probe      ProbeKind   `json:"probe,omitempty"`
@@ -140,6 +156,8 @@ type Container struct {
 	// Sidecar is set for all but the pod's main container.
 	Sidecar         bool   `json:"sidecar,omitempty"`
 	ReadinessPeriod Micros `json:"readinessPeriod,omitempty"`
+	// Settings are nil in format 1.
+	Settings *Settings `json:"settings,omitempty"`
 }
 
 // Endpoint holds a pod's conditions in an EndpointSlice.

@@ -71,6 +71,8 @@ type Header struct {
 	// Streams are the modes in which load was sent, and Traits what the analysis needs to know of the route.
 	Streams []Mode `json:"streams"`
 	Traits  Traits `json:"traits"`
+	// Application names what was under test, where that is more than the cell's Workload says.
+	Application string `json:"application,omitempty"`
 	// NotTested says what was asked for, or is in the manifests, and was left out.
 	NotTested []string `json:"notTested,omitempty"`
 	// Repeats is set if a fault that the machine disturbed was done again.

@@ -41,7 +41,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 		defer writing.Unlock()
 		_ = sightings.Encode(s) // If the harness has gone, its orders end too.
 	}
-	syncs := &syncWatcher{url: kubeProxyHealth, tell: tell, pace: make(chan time.Duration, 1)}
+	syncs := &syncWatcher{health: kubeProxyHealth, metrics: kubeProxyMetrics, tell: tell, pace: make(chan time.Duration, 1)}
 	go syncs.run(ctx)
 	gate := &gate{tell: tell, held: map[uint64]chan struct{}{}}
 

@@ -3,19 +3,28 @@ package lookout
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
-	"strings"
+	"regexp"
+	"strconv"
 	"time"
 )
 
-const kubeProxyHealth = "http://127.0.0.1:10256/healthz"
+const (
+	kubeProxyHealth  = "http://127.0.0.1:10256/healthz"
+	kubeProxyMetrics = "http://127.0.0.1:10249/metrics"
+	// metricsPause keeps the page of metrics, which is far dearer than that of health, from slowing kube-proxy.
+	metricsPause = 25 * time.Millisecond
+)
 
-// syncWatcher tells when kube-proxy has put its rules in place. Its health page has that time in every mode and version.
+// syncWatcher tells when kube-proxy has put its rules in place. Newer versions have that time on their page of
+// health. There older ones give only the time of the answer, so their metrics are read.
 type syncWatcher struct {
-	url  string
-	tell func(Sighting)
-	pace chan time.Duration
+	health, metrics string
+	tell            func(Sighting)
+	pace            chan time.Duration
+	needsMetrics    bool
 }
 
 // setPace replaces one that has yet to be taken up. It must not be called concurrently.
@@ -28,7 +37,7 @@ func (s *syncWatcher) setPace(every time.Duration) {
 }
 
 func (s *syncWatcher) run(ctx context.Context) {
-	client := &http.Client{Timeout: time.Second, Transport: &http.Transport{}}
+	client := &http.Client{Timeout: time.Second, Transport: &http.Transport{DisableCompression: true}}
 	var last time.Time
 	var every time.Duration
 	var again <-chan time.Time
@@ -43,38 +52,64 @@ func (s *syncWatcher) run(ctx context.Context) {
 			last = at
 			s.tell(Sighting{At: at, Synced: true})
 		}
+		if s.needsMetrics {
+			every = max(every, metricsPause)
+		}
 		again = time.After(every)
 	}
 }
 
 func (s *syncWatcher) lastSync(client *http.Client) (time.Time, error) {
-	response, err := client.Get(s.url)
+	if !s.needsMetrics {
+		page, err := get(client, s.health)
+		if err != nil {
+			return time.Time{}, err
+		}
+		at, err := parseHealth(page)
+		if s.needsMetrics = errors.Is(err, errNoSyncTime); !s.needsMetrics {
+			return at, err
+		}
+	}
+	page, err := get(client, s.metrics)
 	if err != nil {
 		return time.Time{}, err
 	}
-	defer func() { _ = response.Body.Close() }()
-	body, err := io.ReadAll(response.Body)
-	if err != nil {
-		return time.Time{}, err
-	}
-	return parseHealth(body)
+	return parseMetrics(page)
 }
 
-func parseHealth(body []byte) (time.Time, error) {
+func get(client *http.Client, url string) ([]byte, error) {
+	response, err := client.Get(url)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	return io.ReadAll(response.Body)
+}
+
+var errNoSyncTime = errors.New("the page does not have the time of a sync")
+
+func parseHealth(page []byte) (time.Time, error) {
 	var health struct {
-		LastUpdated string
-		Status      struct {
+		Status struct {
 			IPv4 struct{ LastUpdated time.Time }
 		}
 	}
-	if err := json.Unmarshal(body, &health); err != nil {
+	if err := json.Unmarshal(page, &health); err != nil {
 		return time.Time{}, err
 	}
-	// Where each family has its own time, the one at the top is only that of the answer.
 	if at := health.Status.IPv4.LastUpdated; !at.IsZero() {
 		return at, nil
 	}
-	// Older versions print a time as Go does by default, with its monotonic reading.
-	stamp, _, _ := strings.Cut(health.LastUpdated, " m=")
-	return time.Parse("2006-01-02 15:04:05.999999999 -0700 MST", stamp)
+	return time.Time{}, errNoSyncTime
+}
+
+var syncMetric = regexp.MustCompile(`\nkubeproxy_sync_proxy_rules_last_timestamp_seconds(?:\{ip_family="IPv4"\})? (\S+)`)
+
+func parseMetrics(page []byte) (time.Time, error) {
+	match := syncMetric.FindSubmatch(page)
+	if match == nil {
+		return time.Time{}, errNoSyncTime
+	}
+	seconds, err := strconv.ParseFloat(string(match[1]), 64)
+	return time.UnixMicro(int64(seconds * 1e6)), err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log"
 	"net"
 	"net/http"
 	"os"
@@ -38,11 +39,18 @@ func Main(config Config) error {
 		return err
 	}
 	server := &Server{
-		Config: config, Pod: pod, Note: journal(pod),
+		Config: config, Pod: pod, Note: journal(pod), Crash: crashOnce,
 		Listen: func() (net.Listener, error) { return net.Listen("tcp4", fmt.Sprintf(":%d", Port)) },
 	}
 	defer server.Note(history.Event{Kind: history.Exited})
 	return server.Run(signals)
+}
+
+// crashOnce leaves its mark in memory that the pod keeps while its container is restarted.
+func crashOnce() {
+	if os.Mkdir("/dev/shm/crashed", 0o700) == nil {
+		log.Fatal("crashing as configured")
+	}
 }
 
 // journal drops notes rather than hold up the server: no finding depends on them.

@@ -37,19 +37,22 @@ const (
 	Exit     Shutdown = "exit"
 	Graceful Shutdown = "graceful"
 	Drain    Shutdown = "drain"
+	Fail     Shutdown = "fail"
 	Ignore   Shutdown = "ignore"
 )
 
 // Config sets the server's behaviour.
 type Config struct {
 	OnSigterm Shutdown
-	// Linger is how long Drain goes on serving.
+	// Linger is how long Drain and Fail go on accepting.
 	Linger time.Duration
 	Work   time.Duration
 	// BeforeListen delays the port; for AfterListen more, all is answered with 503.
 	BeforeListen, AfterListen time.Duration
 	// FailEvery makes each such request fail with 500, for a reason that no fault explains.
 	FailEvery int
+	// CrashAt is the request at which the server calls Crash.
+	CrashAt int
 }
 
 // Server is one run of the target.
@@ -58,6 +61,7 @@ type Server struct {
 	Pod    string
 	Listen func() (net.Listener, error)
 	Note   func(history.Event)
+	Crash  func()
 
 	warmAt   time.Time
 	unready  atomic.Bool
@@ -96,7 +100,7 @@ func (s *Server) Run(signals <-chan os.Signal) error {
 				return nil
 			case Graceful:
 				return s.shutDown(server)
-			case Drain:
+			case Drain, Fail:
 				s.unready.Store(true)
 				if !s.closing.Swap(true) {
 					lingered = time.After(s.Linger)
@@ -145,10 +149,16 @@ func (s *Server) answerProbe(w http.ResponseWriter, probe history.ProbeKind, pas
 
 func (s *Server) work(w http.ResponseWriter, r *http.Request, warm bool) {
 	_, _ = io.Copy(io.Discard, r.Body)
+	number := s.requests.Add(1)
+	if number == int64(s.CrashAt) {
+		s.Crash()
+	}
 	switch {
 	case !warm:
 		http.Error(w, "warming up", http.StatusServiceUnavailable)
-	case s.FailEvery > 0 && s.requests.Add(1)%int64(s.FailEvery) == 0:
+	case s.OnSigterm == Fail && s.closing.Load():
+		http.Error(w, "shutting down", http.StatusServiceUnavailable)
+	case s.FailEvery > 0 && number%int64(s.FailEvery) == 0:
 		http.Error(w, "failing as configured", http.StatusInternalServerError)
 	default:
 		time.Sleep(s.Work)

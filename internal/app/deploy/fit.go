@@ -48,6 +48,7 @@ func (in *Installation) fit(o *manifest.Object) []metav1.Object {
 		if o == in.App.Workload.Object {
 			metav1.SetMetaDataLabel(&template.ObjectMeta, disruptedLabel, "true")
 			in.nameMainContainer(template)
+			in.makeVolumeExclusive(&template.Spec)
 			if replicas != nil {
 				*replicas = new(int32(in.App.Workload.Replicas))
 			}

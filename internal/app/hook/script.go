@@ -17,8 +17,8 @@ const maxScript = 64 << 10
 
 var commandOption = regexp.MustCompile(`^-[a-zA-Z]*c[a-zA-Z]*$`)
 
-// IsShell reports whether a program is one.
-func IsShell(program string) bool {
+// isShell reports whether a program is one.
+func isShell(program string) bool {
 	return slices.Contains([]string{"sh", "bash", "dash", "ash", "zsh", "ksh"}, path.Base(program))
 }
 
@@ -27,7 +27,7 @@ func scriptIndex(command []string) int {
 	shell := slices.IndexFunc(command, func(word string) bool {
 		return path.Base(word) != "env" && path.Base(word) != "busybox"
 	})
-	if shell < 0 || !IsShell(command[shell]) {
+	if shell < 0 || !isShell(command[shell]) {
 		return 0
 	}
 	option := slices.IndexFunc(command, commandOption.MatchString)
@@ -138,8 +138,8 @@ func sleepOf(words []string) (time.Duration, bool) {
 	return total, true
 }
 
-// HandsOver reports whether a script becomes its program with exec, or traps signals itself.
-func HandsOver(script string) bool {
+// handsOver reports whether a script becomes its program with exec, or traps signals itself.
+func handsOver(script string) bool {
 	found := false
 	syntax.Walk(parse(script), func(node syntax.Node) bool {
 		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 1 {

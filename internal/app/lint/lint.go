@@ -20,6 +20,8 @@ type Report struct {
 	Workloads int                `json:"workloads"`
 	Findings  []Finding          `json:"findings"`
 	Problems  []manifest.Problem `json:"problems"`
+	// Unreadable is set if a part of the manifests could not be read.
+	Unreadable bool `json:"-"`
 }
 
 // Finding is an error if it is certain, and a warning if only a run can confirm it.
@@ -46,7 +48,8 @@ type subject struct {
 
 var rules = []func(subject){brokenHooks, missingDelays, wrappers, weakReadiness, earlyLiveness, strictBudgets, emptyingStrategy}
 
-// Examine judges the manifests for Kubernetes 1.minor. The verdict is Invalid if a part of them could not be read.
+// Examine judges the manifests for Kubernetes 1.minor. The verdict is Invalid if a part of them could not be read,
+// or if they hold no workload.
 func Examine(set *manifest.Set, minor int) Report {
 	r := Report{
 		FormatVersion: results.ReportFormat, Verdict: results.Pass, Workloads: len(set.Workloads),
@@ -64,10 +67,15 @@ func Examine(set *manifest.Set, minor int) Report {
 	has := func(severity manifest.Severity) bool {
 		return slices.ContainsFunc(r.Problems, func(p manifest.Problem) bool { return p.Severity == severity })
 	}
-	if has(manifest.Unreadable) {
+	isError := func(f Finding) bool { return f.Level == results.Error }
+	r.Unreadable = has(manifest.Unreadable)
+	switch {
+	case r.Unreadable:
 		r.Verdict = results.Invalid
-	} else if has(manifest.Wrong) || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Level == results.Error }) {
+	case has(manifest.Wrong), slices.ContainsFunc(r.Findings, isError):
 		r.Verdict = results.Fail
+	case r.Workloads == 0:
+		r.Verdict = results.Invalid
 	}
 	return r
 }

@@ -2,7 +2,6 @@ package lint
 
 import (
 	"fmt"
-	"path"
 	"slices"
 
 	"kindsoak/internal/app/hook"
@@ -49,33 +48,14 @@ func missingDelays(s subject) {
 	}
 }
 
-var launchers = []string{"npm", "npx", "yarn", "pnpm", "mvn", "mvnw", "gradle", "gradlew", "sbt", "composer"}
-
-func isLauncher(command []string) bool {
-	program := path.Base(command[0])
-	return slices.Contains(launchers, program) || program == "go" && slices.Contains(command, "run")
-}
-
 func wrappers(s subject) {
 	for _, c := range s.containers() {
-		// Most images' entrypoints hand over to their arguments.
-		command, at := slices.Concat(c.Command, c.Args), c.at("command")
+		at := c.at("command")
 		if len(c.Command) == 0 {
 			at = c.at("args")
 		}
-		script, scripted := hook.Script(command)
-		switch {
-		case len(command) == 0, scripted && hook.HandsOver(script):
-		case scripted:
-			s.found("killed-at-grace", false, at,
-				fmt.Sprintf("container %s starts a shell whose script has neither exec nor trap", c.Name))
-		case hook.IsShell(command[0]):
-			s.found("killed-at-grace", false, at,
-				fmt.Sprintf("container %s starts a shell, which passes on no signal unless its script ends with exec", c.Name))
-		case isLauncher(command):
-			s.found("killed-at-grace", false, at,
-				fmt.Sprintf("container %s starts %s, which stays the server's parent and may not pass on the stop signal",
-					c.Name, path.Base(command[0])))
+		if how := hook.Wrapper(c.Container); how != "" {
+			s.found("killed-at-grace", false, at, fmt.Sprintf("container %s %s", c.Name, how))
 		}
 	}
 }

@@ -54,6 +54,26 @@ func (a App) Paths() []string {
 	return paths
 }
 
+// OnlyProbed reports whether a path is a probe's, and not one that the manifests offer to clients.
+func (a App) OnlyProbed(path string) bool {
+	names := func(probe *corev1.HTTPGetAction) bool { return "/"+strings.TrimPrefix(probe.Path, "/") == path }
+	return path != "/" && !slices.Contains(a.ingressPaths(), path) && slices.ContainsFunc(a.httpProbes(), names)
+}
+
+// ExclusiveClaim returns the name of a claim that the pods mount and that only one node can, or "".
+func (a App) ExclusiveClaim() string {
+	for _, volume := range a.Workload.Template.Spec.Volumes {
+		for o, claim := range Each[*corev1.PersistentVolumeClaim](a.Set, a.Workload.Namespace) {
+			modes := claim.Spec.AccessModes
+			shared := slices.Contains(modes, corev1.ReadWriteMany) || slices.Contains(modes, corev1.ReadOnlyMany)
+			if mounted := volume.PersistentVolumeClaim; mounted != nil && mounted.ClaimName == o.Name && !shared {
+				return o.Name
+			}
+		}
+	}
+	return ""
+}
+
 var multiplexed = regexp.MustCompile(`\b(h2c?|http2|grpc)\b`)
 
 // Protocol returns what the port is likely to speak.

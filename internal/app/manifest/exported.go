@@ -5,16 +5,18 @@ import (
 	"strings"
 )
 
-// madeByCluster recognises what `kubectl get` lists beside an application, and Helm's hooks for other times
-// than installing.
+// isLaterHook recognises Helm's hooks for other times than installing.
+func isLaterHook(o *Object) bool {
+	hook := o.root.at("metadata.annotations").child("helm.sh/hook")
+	return hook != nil && !strings.Contains(hook.value, "install")
+}
+
+// madeByCluster recognises what `kubectl get` lists beside an application.
 func madeByCluster(o *Object) bool {
 	metadata := o.root.at("metadata")
 	controls := func(owner *node) bool { return owner.at("controller").value == "true" }
 	owned := slices.ContainsFunc(metadata.at("ownerReferences").children, controls)
-	hook := metadata.at("annotations").child("helm.sh/hook")
 	switch {
-	case hook != nil && !strings.Contains(hook.value, "install"):
-		return true
 	case slices.Contains([]string{"ReplicaSet", "Job", "ControllerRevision", "EndpointSlice"}, o.Kind):
 		return owned
 	case o.Kind == "Endpoints", o.Kind == "Event":

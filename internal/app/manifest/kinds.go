@@ -59,9 +59,9 @@ func (s *Set) identify(o *Object) {
 	gone, isForgotten := forgotten[written+" "+o.Kind]
 	switch reason := unfit[o.GroupKind().String()]; {
 	case reason != "":
-		s.omit(o, "it is left out of a run: "+reason, "nothing needs to change")
+		s.omit(o, reason, "nothing needs to change")
 	case strings.HasPrefix(o.Namespace, "kube-") && o.root.at("metadata.namespace").value != "":
-		s.omit(o, "it is left out of a run: the namespace "+o.Namespace+" is the cluster's own",
+		s.omit(o, "the namespace "+o.Namespace+" is the cluster's own",
 			"move it, if the application needs it")
 	}
 	switch {
@@ -76,14 +76,14 @@ func (s *Set) identify(o *Object) {
 		}
 		s.complain(Unreadable, o.At("kind"), fmt.Sprintf("Kubernetes has no kind %s in %s", o.Kind, written), remedy)
 	case !o.Omitted && o.Kind != "CustomResourceDefinition" && !s.defines(o):
-		s.omit(o, fmt.Sprintf("it is left out of a run: a kind cluster lacks %s of %s", o.Kind, written),
+		s.omit(o, fmt.Sprintf("a kind cluster lacks %s of %s", o.Kind, written),
 			"if the application needs it, also give its CustomResourceDefinition and controller, or what that would create")
 	}
 }
 
 func (s *Set) omit(o *Object, why, remedy string) {
-	o.Omitted = true
-	s.complain(Doubtful, o.At(""), why, remedy)
+	o.Omitted, o.whyOmitted = true, why
+	s.complain(Doubtful, o.At(""), "it is left out of a run: "+why, remedy)
 }
 
 func (s *Set) defines(custom *Object) bool {

@@ -58,9 +58,10 @@ type Object struct {
 	// Omitted is set if it is not to be applied. A Problem says why.
 	Omitted bool
 
-	file    string
-	root    *node
-	removal *removal
+	whyOmitted string
+	file       string
+	root       *node
+	removal    *removal
 	// owned is set if a controller made it.
 	owned bool
 }
@@ -81,8 +82,10 @@ type Set struct {
 	Objects   []*Object
 	Workloads []Workload
 
-	problems []Problem
-	secrets  []string
+	// laterHooks are Helm's hooks for other times than installing, which are not among the Objects.
+	laterHooks []*Object
+	problems   []Problem
+	secrets    []string
 }
 
 func (s *Set) complain(severity Severity, at Place, text, remedy string) {

@@ -41,6 +41,14 @@ func unrendered(line int) error {
 	return &syntaxError{line: line, text: "this is a template that has not been rendered", remedy: templateRemedy}
 }
 
+func repeatedKey(key *yaml.Node, firstLine int) error {
+	return &syntaxError{
+		line:   key.Line,
+		text:   fmt.Sprintf("the key %.40q is repeated, and would replace that of line %d", key.Value, firstLine),
+		remedy: "put a line with `---` between two objects",
+	}
+}
+
 // parser turns text into trees that have lines, and neither aliases nor merge keys.
 type parser struct{ nodes int }
 
@@ -169,9 +177,10 @@ func fromScalar(from *yaml.Node) *node {
 	return n
 }
 
-// fromMapping lets a later key replace an earlier one, as Helm does.
+// fromMapping lets a later key replace an earlier one, as Helm does, but for a document's own keys.
 func (p *parser) fromMapping(from *yaml.Node, depth int) (*node, error) {
 	n, index := &node{kind: mapping, line: from.Line}, map[string]int{}
+	written := map[string]int{}
 	put := func(child *node, replace bool) {
 		if i, taken := index[child.key]; !taken {
 			index[child.key], n.children = len(n.children), append(n.children, child)
@@ -187,6 +196,10 @@ func (p *parser) fromMapping(from *yaml.Node, depth int) (*node, error) {
 		if key.Kind != yaml.ScalarNode {
 			return nil, unrendered(key.Line) // "{{ x }}" is a mapping whose key is a mapping.
 		}
+		if first, repeated := written[key.Value]; repeated && depth == 0 {
+			return nil, repeatedKey(key, first)
+		}
+		written[key.Value] = key.Line
 		child, err := p.fromYAML(from.Content[i+1], depth+1)
 		if err != nil {
 			return nil, err

@@ -100,6 +100,8 @@ func (s *Set) addObject(o *Object) {
 	case o.Name == "":
 		here := Place{File: o.file, Line: o.root.line, Object: o.Kind}
 		s.complain(Unreadable, here, "the object has no name", "set metadata.name, and check its indentation")
+	case isLaterHook(o):
+		s.laterHooks = append(s.laterHooks, o)
 	case !madeByCluster(o):
 		stripClusterState(o)
 		s.Objects = append(s.Objects, o)

@@ -47,7 +47,7 @@ func measure(ctx context.Context, t *testing.T, f *fake, plan cell.Plan) written
 	err = cell.New(plan, cell.Parts{
 		Cluster: fakeCluster{f}, Observer: fakeObserver{f}, App: fakeApp{f},
 		Route:   route.Defaults().Route(route.Default, 10*time.Millisecond),
-		Turns:   cell.NewTurns(0, 1, func(context.Context, int) error { return nil }),
+		Turns:   cell.NewTurns(0, 1, func(context.Context, int, bool) error { return nil }),
 		History: writer, Scrub: strings.NewReplacer("hush", "[secret]").Replace, Say: func(string) {},
 		Referee: fakeReferee{f},
 	}).Run(ctx)

@@ -37,8 +37,5 @@ func (p *phase) change(ctx context.Context) error {
 		}
 	}
 	p.aimed = !p.aimed
-	if p.aimed {
-		return p.weigh(ctx, 1) // Aimed stops take turns, so each meets the cluster that it would meet alone.
-	}
-	return p.weigh(ctx, p.cells)
+	return p.weigh(ctx, p.cells, !p.aimed)
 }

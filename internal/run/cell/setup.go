@@ -32,6 +32,9 @@ func (c *Cell) setUp(running context.Context, abort func(error)) (err error) {
 	if err := c.awaitStart(ctx); err != nil {
 		return err
 	}
+	if err := c.describe(ctx); err != nil {
+		return fmt.Errorf("reading the workload's settings: %w", err)
+	}
 	c.traffic.path, err = c.Route.Open(ctx, route.Site{
 		Cluster: c.Cluster, Observer: c.Observer, Watch: c.watch,
 		Namespace: c.namespace, Service: c.created.Service, NamesRecur: subject.NamesRecur,

@@ -105,7 +105,11 @@ func (t *traffic) during(ctx context.Context, abort func(error), work func(conte
 		return nil, err
 	}
 	if generator.Path != plan.Targets[0].Path {
-		t.cell.note(history.Event{Kind: history.PathChosen, Detail: generator.Path})
+		chosen := history.Event{Kind: history.PathChosen, Detail: generator.Path}
+		if t.cell.Load.OnlyProbed(generator.Path) {
+			chosen.Reason = history.OnlyProbed
+		}
+		t.cell.note(chosen)
 		const refused = "%s: the application refuses %s, so load goes to %s"
 		t.cell.Say(fmt.Sprintf(refused, t.cell.ID, plan.Targets[0].Path, generator.Path))
 	}

@@ -36,8 +36,8 @@ type Turns struct {
 	notBefore           time.Time
 }
 
-// Weigh fits the cluster to so many cells whose faults overlap.
-type Weigh func(ctx context.Context, cells int) error
+// Weigh fits the cluster to so many cells, whose faults overlap or else take turns.
+type Weigh func(ctx context.Context, cells int, overlapping bool) error
 
 // NewTurns returns those of so many cells, each of which must run or be withdrawn. The cluster is weighed for them all.
 func NewTurns(spacing time.Duration, cells int, weigh Weigh) *Turns {

@@ -12,8 +12,11 @@ import (
 
 // Rule finds one cause.
 type Rule struct {
-	ID     history.FindingID
+	ID history.FindingID
+	// Remedy is the one for when nothing is known of the workload.
 	Remedy string
+	// Unprovoked is set if the cause needs no fault, and so can be found before the first.
+	Unprovoked bool
 	// warning is set if the cause is never an error.
 	warning bool
 
@@ -23,11 +26,14 @@ type Rule struct {
 	describe func(c *lifecycle.Cell, o *Occurrence) string
 	// detect finds the cause where it shows without any request failing.
 	detect func(c *lifecycle.Cell, found func(pod *lifecycle.Pod, at history.Micros, evidence string))
+	// advise works out a remedy from what the workload has. It returns "" where the history tells too little.
+	advise func(c *lifecycle.Cell, o *Occurrence) string
 }
 
 // Rules are in the order in which they may claim a request: the narrower explanation first.
 var Rules = []*Rule{
-	restartedByProbe, readyButNotServing, sidecarExitedFirst, inFlightCut, keepAliveCut, noReadyEndpoints, stoppedWhileRouted,
+	crashed, restartedByProbe, readyButNotServing, sidecarExitedFirst, inFlightCut, keepAliveCut, errorsWhileStopping,
+	noReadyEndpoints, stoppedWhileRouted,
 	preStopFailed, preStopExceedsGrace, killedAtGrace, outlivedPod, drainBlocked, rolloutStalled,
 	probesStopOnTermination, graceOverrun,
 }
@@ -45,15 +51,20 @@ type Occurrence struct {
 	replayed    int64
 	outcomes    map[history.Outcome]int64
 	first, last history.Micros
-	detected    bool
+	// routed is first and last for the requests that the route chose the pod for.
+	routed   lifecycle.Span
+	detected bool
 }
 
 // IsError is false of what cost no request and need not.
 func (o *Occurrence) IsError() bool { return !o.Rule.warning && (o.Failed > 0 || o.detected) }
 
-// RoutedInVain returns when the route sent requests to a pod that had stopped accepting, if that is the cause.
+// RoutedInVain returns when the route sent requests to a pod that had stopped serving, if that is the cause.
 func (o *Occurrence) RoutedInVain() (lifecycle.Span, bool) {
-	return lifecycle.Span{From: o.first, To: o.last}, o.Rule == stoppedWhileRouted || o.Rule == sidecarExitedFirst
+	if o.Rule == stoppedWhileRouted {
+		return lifecycle.Span{From: o.first, To: o.last}, true
+	}
+	return o.routed, o.routed.From != never && (o.Rule == sidecarExitedFirst || o.Rule == errorsWhileStopping)
 }
 
 type occurrenceKey struct {
@@ -102,6 +113,9 @@ func (d *Diagnosis) Explain(request history.Request) *Occurrence {
 			o.Failed++
 			o.outcomes[request.Outcome]++
 			o.first, o.last = min(o.first, request.Sent), max(o.last, request.Sent)
+			if d.cell.Chose(request) {
+				o.routed = lifecycle.Span{From: min(o.routed.From, request.Sent), To: max(o.routed.To, request.Sent)}
+			}
 			return o
 		}
 	}
@@ -112,7 +126,8 @@ func (d *Diagnosis) occurrence(rule *Rule, pod *lifecycle.Pod, at history.Micros
 	key := occurrenceKey{rule, d.cell.FaultAt(at), pod}
 	if d.found[key] == nil {
 		d.found[key] = &Occurrence{
-			Rule: rule, Fault: key.fault, Pod: pod, outcomes: map[history.Outcome]int64{}, first: lifecycle.Never, last: -lifecycle.Never,
+			Rule: rule, Fault: key.fault, Pod: pod, outcomes: map[history.Outcome]int64{},
+			first: never, last: -never, routed: lifecycle.Span{From: never, To: -never},
 		}
 	}
 	return d.found[key]

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 
 	"kindsoak/results/history"
 	"kindsoak/results/internal/lifecycle"
@@ -20,5 +21,34 @@ var drainBlocked = &Rule{
 					fault.Node, since(fault.Start, fault.DrainExpired.At), refusals, last.Detail))
 			}
 		}
+	},
+	advise: func(c *lifecycle.Cell, o *Occurrence) string {
+		if c.Workload == nil || c.Workload.Budget == nil {
+			return ""
+		}
+		w, budget, fault := c.Workload, c.Workload.Budget, c.Faults[o.Fault-1]
+		expired := fault.DrainExpired.At
+		unready := func(pod *lifecycle.Pod) bool {
+			return pod != nil && pod.Created < expired && pod.Deleted > expired && !pod.Readiness.Holds(expired)
+		}
+		unreadyRefused := slices.ContainsFunc(fault.Refusals, func(refusal history.Event) bool {
+			pod := c.Pod(history.Destination(refusal.Pod))
+			return unready(pod) && pod.Ready < expired
+		})
+		switch {
+		case unreadyRefused && !budget.EvictsUnhealthy:
+			return fmt.Sprintf("the budget %s protects pods that are not Ready, such as those that crash: its "+
+				"unhealthyPodEvictionPolicy is IfHealthyBudget, so make it AlwaysAllow (from Kubernetes 1.27)", budget.Name)
+		case budget.Pods <= 0 && w.Replicas == 1:
+			return fmt.Sprintf("in the budget %s, %s, which with 1 replica allows no eviction: "+
+				"raise replicas to 2, and set maxUnavailable: 1 in its place", budget.Name, budget.Field)
+		case budget.Pods <= 0:
+			return fmt.Sprintf("in the budget %s, %s, which with %d replicas allows no eviction: "+
+				"set maxUnavailable: 1 in its place", budget.Name, budget.Field, w.Replicas)
+		case slices.ContainsFunc(c.PodsAround(expired), unready):
+			return fmt.Sprintf("the budget %s is sound, and waits for another pod to become Ready: "+
+				"find out why that does not, or if it is only slow, raise faults.deadline", budget.Name)
+		}
+		return ""
 	},
 }

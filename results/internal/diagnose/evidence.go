@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"maps"
@@ -38,8 +39,21 @@ func stopping(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
 		return nil, false
 	}
 	// With no proxy on the way, a status shows that the pod was there to give it.
-	hasSidecar := slices.ContainsFunc(pod.Processes, func(p *lifecycle.Process) bool { return p.Sidecar })
-	return pod, c.Route.PerRequest || hasSidecar || !r.Outcome.IsStatus()
+	return pod, c.Route.PerRequest || hasSidecar(pod) || !r.Outcome.IsStatus()
+}
+
+func hasSidecar(pod *lifecycle.Pod) bool {
+	return slices.ContainsFunc(pod.Processes, func(p *lifecycle.Process) bool { return p.Sidecar })
+}
+
+// signalNames are for the words that the runtime logs.
+var signalNames = map[string]string{
+	"terminated": "SIGTERM", "quit": "SIGQUIT", "interrupt": "SIGINT", "hangup": "SIGHUP", "killed": "SIGKILL",
+	"window changed": "SIGWINCH", "user defined signal 1": "SIGUSR1", "user defined signal 2": "SIGUSR2",
+}
+
+func signalOf(process *lifecycle.Process) string {
+	return cmp.Or(signalNames[process.Signal], "its stop signal")
 }
 
 // acceptedAfter reports whether a pod went on accepting after a request met it. A replay meets it long after the request was sent.

@@ -30,11 +30,35 @@ var inFlightCut = &Rule{
 		main := pod.Main()
 		accepted := r.Sent < main.Signalled-underWay || r.Sent < main.Exited-closing && r.Latency >= closing
 		endedWithProcess := r.Done() >= main.Exited-skew && (r.Done() <= main.Exited+skew || r.Outcome == history.Timeout)
-		return pod, accepted && r.Sent < main.Exited && endedWithProcess
+		// A server may end its workers at the signal, and itself only later.
+		endedBySignal := r.Outcome != history.Timeout && r.Sent < main.Signalled-underWay &&
+			r.Done() >= main.Signalled && r.Done() <= main.Exited+skew
+		return pod, endedBySignal || accepted && r.Sent < main.Exited && endedWithProcess
 	},
 	describe: func(_ *lifecycle.Cell, o *Occurrence) string {
 		main := o.Pod.Main()
-		return fmt.Sprintf("exited with code %d, %s after deletion, with requests in progress for up to %s; %s",
+		var sent string
+		if main.Signalled != never {
+			sent = fmt.Sprintf("was sent %s %s after deletion, and ", signalOf(main), since(o.Pod.Deleted, main.Signalled))
+		}
+		return fmt.Sprintf("%sexited with code %d, %s after deletion, with requests in progress for up to %s; %s", sent,
 			main.ExitCode, since(o.Pod.Deleted, main.Exited), since(o.first, main.Exited), o.losses())
+	},
+	advise: func(c *lifecycle.Cell, o *Occurrence) string {
+		main, needed := o.Pod.Main(), wholeSeconds(longestLag(c)+c.LongestAnswer+delayToSpare)
+		switch {
+		case main.Killed != never:
+			return fmt.Sprintf("container %s was killed with requests in progress: have it stop accepting on %s, "+
+				"and make terminationGracePeriodSeconds, which is %d, longer than its hook and its longest request (%s)",
+				main.Name, signalOf(main), wholeSeconds(o.Pod.Grace), c.LongestAnswer)
+		case main.Signalled == never:
+			return fmt.Sprintf("%s ends the server with requests in progress: have it ask for a graceful stop, "+
+				"such as `nginx -s quit` or `apachectl -k graceful-stop`, and wait for that", hookOf(main))
+		}
+		return fmt.Sprintf("container %s cuts its requests on %s: have it finish them, or send the signal on which "+
+			"it does (SIGWINCH for Apache httpd, SIGQUIT for nginx) with STOPSIGNAL in its image, with "+
+			"lifecycle.stopSignal (from Kubernetes 1.33, behind the gate ContainerStopSignals), or from a preStop "+
+			"hook that sleeps, sends it and waits. A preStop delay of %d s would outlast the longest request seen, "+
+			"but only on new connections", main.Name, signalOf(main), needed)
 	},
 }

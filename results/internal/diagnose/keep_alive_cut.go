@@ -33,6 +33,13 @@ var keepAliveCut = &Rule{
 		}
 		return text
 	},
+	advise: func(_ *lifecycle.Cell, o *Occurrence) string {
+		if o.Pod != nil {
+			return ""
+		}
+		return "it is the router that closes these connections, as it reloads, so no manifest prevents it: " +
+			"have clients repeat a request whose reused connection closed before any answer"
+	},
 }
 
 func explainsReplay(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {

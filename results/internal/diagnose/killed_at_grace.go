@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 
 	"kindsoak/results/history"
 	"kindsoak/results/internal/lifecycle"
@@ -13,11 +14,11 @@ var killedAtGrace = &Rule{
 		"or lengthen the grace period if it needs longer",
 	detect: func(c *lifecycle.Cell, found func(*lifecycle.Pod, history.Micros, string)) {
 		for pod, process := range stoppedProcesses(c) {
-			if process.Killed == never || process.Signalled > process.Killed {
+			if !killedAfterSignal(pod, process) {
 				continue
 			}
-			evidence := fmt.Sprintf("container %s outlasted its stop signal by %s, and was killed %s after deletion",
-				process.Name, since(process.Signalled, process.Killed), since(pod.Deleted, process.Killed))
+			evidence := fmt.Sprintf("container %s outlasted %s by %s, and was killed %s after deletion",
+				process.Name, signalOf(process), since(process.Signalled, process.Killed), since(pod.Deleted, process.Killed))
 			if number := c.FaultAt(pod.Deleted); number > 0 && c.Faults[number-1].Drained != never {
 				drain := c.Faults[number-1]
 				evidence += fmt.Sprintf("; the drain took %s", since(drain.Cordoned, drain.Drained))
@@ -25,4 +26,27 @@ var killedAtGrace = &Rule{
 			found(pod, process.Killed, evidence)
 		}
 	},
+	advise: func(_ *lifecycle.Cell, o *Occurrence) string {
+		i := slices.IndexFunc(o.Pod.Processes, func(p *lifecycle.Process) bool { return killedAfterSignal(o.Pod, p) })
+		process, grace := o.Pod.Processes[i], wholeSeconds(o.Pod.Grace)
+		settings, known := settingsOf(process)
+		closed, observed := o.Pod.StoppedListening()
+		switch {
+		case !known:
+			return ""
+		case observed && !process.Sidecar && closed < process.Killed-skew:
+			return fmt.Sprintf("container %s closes its port, and then waits for something: have it close idle "+
+				"connections and bound its wait, or raise terminationGracePeriodSeconds, which is %d", process.Name, grace)
+		case settings.Wrapper != "":
+			return fmt.Sprintf("container %s %s: start the server itself, or with `exec`, so that it gets %s",
+				process.Name, settings.Wrapper, signalOf(process))
+		}
+		return fmt.Sprintf("container %s goes on after %s: have it handle that signal, as PID 1 has no default for "+
+			"it, and have an entrypoint script end with `exec`. If it only needs longer, raise "+
+			"terminationGracePeriodSeconds, which is %d", process.Name, signalOf(process), grace)
+	},
+}
+
+func killedAfterSignal(pod *lifecycle.Pod, process *lifecycle.Process) bool {
+	return pod.Stopped(process) && process.Killed != never && process.Signalled <= process.Killed
 }

@@ -13,6 +13,8 @@ var noReadyEndpoints = &Rule{
 	Remedy: "keep a ready pod at all times: two replicas, a disruption budget, " +
 		"and a rolling update with maxUnavailable 0; " +
 		"under externalTrafficPolicy Local, do not fail readiness before the balancer has dropped the node",
+	Unprovoked: true,
+	advise:     outageAdvice,
 	claim: func(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
 		pod := c.Pod(r.RoutedTo)
 		if pod != nil && r.Outcome == history.Timeout && r.Sent < pod.Ready && r.Connection != history.NotConnected {

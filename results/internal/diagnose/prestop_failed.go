@@ -2,6 +2,9 @@ package diagnose
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
+	"strings"
 
 	"kindsoak/results/history"
 	"kindsoak/results/internal/lifecycle"
@@ -13,11 +16,45 @@ var preStopFailed = &Rule{
 		`and check that the image has the program`,
 	detect: func(c *lifecycle.Cell, found func(*lifecycle.Pod, history.Micros, string)) {
 		for pod, process := range stoppedProcesses(c) {
-			// A hook that is cut off with its container fails too, as a consequence.
-			if hook := process.PreStop; hook.Failed < min(hook.TimedOut, process.Signalled+skew) && !usedUpGrace(pod, process) {
-				found(pod, hook.Failed, fmt.Sprintf("the hook of container %s failed %s after deletion: %s",
-					process.Name, since(pod.Deleted, hook.Failed), hook.Error))
+			if !hookFailed(pod, process) {
+				continue
 			}
+			hook := process.PreStop
+			evidence := fmt.Sprintf("the hook of container %s failed %s after deletion: %s",
+				process.Name, since(pod.Deleted, hook.Failed), oneLine(hook.Error))
+			if !strings.Contains(hook.Error, hook.Output) {
+				evidence += "; it printed: " + oneLine(hook.Output)
+			}
+			found(pod, hook.Failed, evidence)
 		}
 	},
+	advise: func(c *lifecycle.Cell, o *Occurrence) string {
+		i := slices.IndexFunc(o.Pod.Processes, func(p *lifecycle.Process) bool { return hookFailed(o.Pod, p) })
+		process := o.Pod.Processes[i]
+		settings, known := settingsOf(process)
+		said := process.PreStop.Error + process.PreStop.Output
+		switch {
+		case !known || settings.PreStop == nil:
+			return ""
+		case settings.PreStop.Malformed != "":
+			return fmt.Sprintf(`%s cannot run, as %s. Give each word its own argument, or use ["sh", "-c", "..."]`,
+				hookOf(process), settings.PreStop.Malformed)
+		case missingProgram.MatchString(said):
+			return fmt.Sprintf("%s needs a program that the image lacks: add it, or if the hook only waits, "+
+				"use lifecycle.preStop.sleep.seconds: %d, which needs none (from Kubernetes 1.30)",
+				hookOf(process), max(neededDelay(c), wholeSeconds(settings.PreStop.Sleep)))
+		}
+		return fmt.Sprintf("%s runs, and fails: mend what it reports. "+
+			"The kubelet does not try it again, and sends the stop signal at once", hookOf(process))
+	},
+}
+
+var missingProgram = regexp.MustCompile(`executable file not found|: not found|command not found|` +
+	`exec: "[^"]+": stat .*no such file`)
+
+// hookFailed is false of a hook that was cut off with its container, which fails only as a consequence.
+func hookFailed(pod *lifecycle.Pod, process *lifecycle.Process) bool {
+	hook := process.PreStop
+	return pod.Stopped(process) && hook.Failed < min(hook.TimedOut, process.Signalled+skew, never) &&
+		!usedUpGrace(pod, process)
 }

@@ -16,7 +16,7 @@ var readyButNotServing = &Rule{
 		"a TCP probe shows no more than an open port",
 	claim: func(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
 		pod := c.Pod(r.RoutedTo)
-		if pod == nil || pod.Ready > r.Sent+skew || r.Sent >= pod.FirstServed+overtaking {
+		if pod == nil || offered(pod) > r.Sent+skew || r.Sent >= pod.FirstServed+overtaking {
 			return nil, false
 		}
 		if r.Done() >= pod.Main().Signalled {
@@ -26,10 +26,57 @@ var readyButNotServing = &Rule{
 		return pod, r.Connection == history.NotConnected || pod.FirstFailures[2] < pod.FirstServed
 	},
 	describe: func(_ *lifecycle.Cell, o *Occurrence) string {
-		served := "never served"
-		if o.Pod.FirstServed != never {
-			served = fmt.Sprintf("first served %s later", since(o.Pod.Ready, o.Pod.FirstServed))
+		state, served := "Ready", "never served"
+		if offered(o.Pod) < o.Pod.Ready-skew {
+			state = "listed by the Service"
 		}
-		return fmt.Sprintf("Ready %s after its creation, but %s; %s", since(o.Pod.Created, o.Pod.Ready), served, o.losses())
+		if o.Pod.FirstServed != never {
+			served = fmt.Sprintf("first served %s later", since(offered(o.Pod), o.Pod.FirstServed))
+		}
+		return fmt.Sprintf("%s %s after its creation, but %s; %s",
+			state, since(o.Pod.Created, offered(o.Pod)), served, o.losses())
 	},
+	advise: func(c *lifecycle.Cell, o *Occurrence) string {
+		main := o.Pod.Main()
+		settings, known := settingsOf(main)
+		probe := settings.Readiness
+		switch {
+		case !known:
+			return ""
+		case c.Workload != nil && c.Workload.PublishesUnready:
+			return unreadyPublished
+		case probe == nil:
+			return fmt.Sprintf("container %s has no readinessProbe, so it gets requests as soon as it starts: "+
+				"add an httpGet of a path that answers only once it can serve", main.Name)
+		case probe.PortOnly:
+			return probeOf(main, history.Readiness, probe) + " shows no more than an open port: " +
+				"make it an httpGet of a path that answers only once the application can serve"
+		}
+		advice := probeOf(main, history.Readiness, probe) + " passes before the application can serve: " +
+			"have it wait for all that requests need"
+		if start := longestStart(c); start > probe.InitialDelay {
+			advice += fmt.Sprintf(", or raise its initialDelaySeconds from %d to %d, which covers the slowest start seen",
+				wholeSeconds(probe.InitialDelay), wholeSeconds(start+delayToSpare))
+		}
+		return advice
+	},
+}
+
+// offered returns when the route was first told to use the pod. A Service can list one that is not Ready.
+func offered(pod *lifecycle.Pod) history.Micros {
+	if len(pod.Listed) == 0 {
+		return pod.Ready
+	}
+	return min(pod.Ready, pod.Listed[0].From)
+}
+
+// longestStart is the longest that a container which began by failing took to serve.
+func longestStart(c *lifecycle.Cell) history.Micros {
+	var longest history.Micros
+	for _, pod := range c.Pods {
+		if pod.FirstFailures[0] < pod.FirstServed && pod.FirstServed != never {
+			longest = max(longest, since(pod.Main().Started, pod.FirstServed))
+		}
+	}
+	return longest
 }

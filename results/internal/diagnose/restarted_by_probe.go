@@ -2,14 +2,16 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 
 	"kindsoak/results/history"
 	"kindsoak/results/internal/lifecycle"
 )
 
 var restartedByProbe = &Rule{
-	ID:     "restarted-by-probe",
-	Remedy: "add a startup probe that allows for the slowest start, or loosen the liveness probe",
+	ID:         "restarted-by-probe",
+	Remedy:     "add a startup probe that allows for the slowest start, or loosen the liveness probe",
+	Unprovoked: true,
 	detect: func(c *lifecycle.Cell, found func(*lifecycle.Pod, history.Micros, string)) {
 		for _, pod := range c.Pods {
 			for _, process := range pod.Processes {
@@ -34,6 +36,33 @@ var restartedByProbe = &Rule{
 			}
 		}
 		return nil, false
+	},
+	describe: func(_ *lifecycle.Cell, o *Occurrence) string {
+		return "it was still down after a probe had it restarted; " + o.losses()
+	},
+	advise: func(_ *lifecycle.Cell, o *Occurrence) string {
+		i := slices.IndexFunc(o.Pod.Processes, func(p *lifecycle.Process) bool { return killedByProbe(o.Pod, p) })
+		process := o.Pod.Processes[i]
+		settings, _ := settingsOf(process)
+		kind, probe := process.FailedProbe.Probe, settings.Liveness
+		if kind == history.Startup {
+			probe = settings.Startup
+		}
+		if probe == nil {
+			return ""
+		}
+		name, slow := probeOf(process, kind, probe), timeoutAdvice(probe, process.FailedProbe.Detail)
+		allows := wholeSeconds(probe.InitialDelay + probe.Period*history.Micros(probe.Threshold))
+		switch {
+		case kind == history.Startup:
+			return fmt.Sprintf("%s allows %d s for a start, which took longer: raise its failureThreshold, which is %d%s",
+				name, allows, probe.Threshold, slow)
+		case o.Pod.FirstServed > process.Signalled && settings.Startup == nil:
+			return fmt.Sprintf("%s allows %d s for a start, which took longer, and there is no startupProbe: "+
+				"add one whose failureThreshold × periodSeconds covers the slowest start", name, allows)
+		}
+		return fmt.Sprintf("%s fails after the start is over: have it fail only where a restart helps, and not for "+
+			"load or a dependency, or raise its failureThreshold, which is %d%s", name, probe.Threshold, slow)
 	},
 }
 

@@ -2,6 +2,9 @@ package diagnose
 
 import (
 	"fmt"
+	"maps"
+	"net/http"
+	"slices"
 
 	"kindsoak/results/history"
 	"kindsoak/results/internal/lifecycle"
@@ -9,9 +12,13 @@ import (
 
 var sidecarExitedFirst = &Rule{
 	ID: "sidecar-exited-first",
-	Remedy: "make the proxy a native sidecar (Kubernetes 1.29), " +
+	Remedy: "make the sidecar a native one (Kubernetes 1.29), " +
 		"or give it a preStop delay at least as long as the application's",
 	claim: func(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
+		if pod := c.Pod(r.RoutedTo); pod != nil && isOwnAnswer(c, pod, r) && outlivesSidecar(pod, r.Outcome) {
+			sidecar := neededSidecar(pod, r.Outcome)
+			return pod, sidecar != nil && r.Done() >= sidecar.Signalled && comesOfStopping(c, pod, r)
+		}
 		pod, ok := stopping(c, r)
 		// The stopped sidecar fails its pod's readiness, which leaves the pod's node with no endpoint.
 		if node, onlyNode := r.RoutedTo.Node(); onlyNode {
@@ -22,14 +29,87 @@ var sidecarExitedFirst = &Rule{
 			return nil, false
 		}
 		sidecar := earlySidecar(pod)
-		return pod, sidecar != nil && r.Done() >= sidecar.Signalled && r.Sent < pod.Main().Exited
+		if sidecar == nil || r.Done() < sidecar.Signalled || r.Sent >= pod.Main().Exited {
+			return nil, false
+		}
+		// A pod whose port outlives the sidecar was not reached through it.
+		return pod, !pod.ListeningAt(sidecar.Exited+skew) || r.Outcome.IsStatus() && !isOwnAnswer(c, pod, r)
 	},
 	describe: func(_ *lifecycle.Cell, o *Occurrence) string {
-		sidecar, main := earlySidecar(o.Pod), o.Pod.Main()
-		return fmt.Sprintf("container %s was stopped %s after deletion, "+
-			"while %s ran for %s more and could not be reached; %s",
-			sidecar.Name, since(o.Pod.Deleted, sidecar.Signalled), main.Name, since(sidecar.Signalled, main.Exited), o.losses())
+		sidecar, behind := blamedSidecar(o)
+		main, effect := o.Pod.Main(), "could not be reached"
+		if behind {
+			effect = "answered with errors from then on"
+		}
+		return fmt.Sprintf("container %s was stopped %s after deletion, while %s ran for %s more and %s; %s",
+			sidecar.Name, since(o.Pod.Deleted, sidecar.Signalled),
+			main.Name, since(sidecar.Signalled, main.Exited), effect, o.losses())
 	},
+	advise: func(c *lifecycle.Cell, o *Occurrence) string {
+		sidecar, behind := blamedSidecar(o)
+		main, needed := o.Pod.Main(), wholeSeconds(longestStop(c)+delayToSpare)
+		delay := fmt.Sprintf("give it a preStop sleep of %d s (it has no lifecycle.preStop)", needed)
+		if hasHook(sidecar) {
+			delay = fmt.Sprintf("lengthen %s to %d s", hookOf(sidecar), needed)
+		}
+		advice := fmt.Sprintf("keep container %s up until %s has exited: make it a native sidecar "+
+			"(an init container with restartPolicy: Always, from Kubernetes 1.29), or %s%s",
+			sidecar.Name, main.Name, delay, graceFor(o.Pod, needed))
+		if behind && main.Signalled < sidecar.Exited+skew {
+			advice += fmt.Sprintf(". Both were signalled at once: errors that then remain are %s's own", main.Name)
+		}
+		return advice
+	},
+}
+
+// blamedSidecar also tells whether it is behind the main container, as a database proxy is, or in front.
+func blamedSidecar(o *Occurrence) (sidecar *lifecycle.Process, behind bool) {
+	for _, outcome := range slices.Sorted(maps.Keys(o.outcomes)) {
+		if sidecar := neededSidecar(o.Pod, outcome); sidecar != nil && outlivesSidecar(o.Pod, outcome) {
+			return sidecar, true
+		}
+	}
+	return earlySidecar(o.Pod), false
+}
+
+// longestStop is the longest that a main container took to exit.
+func longestStop(c *lifecycle.Cell) history.Micros {
+	var longest history.Micros
+	for pod, process := range stoppedProcesses(c) {
+		if !process.Sidecar && process.Exited != never {
+			longest = max(longest, since(pod.Deleted, process.Exited))
+		}
+	}
+	return longest
+}
+
+// outlivesSidecar reports whether the pod still answered with a status after one of its sidecars had exited.
+func outlivesSidecar(pod *lifecycle.Pod, status history.Outcome) bool {
+	errors := pod.Errors[status]
+	return errors != nil && slices.ContainsFunc(pod.Processes, func(p *lifecycle.Process) bool {
+		return p.Sidecar && pod.Stopped(p) && p.Exited < errors.Last()
+	})
+}
+
+// neededSidecar returns one with whose stop the main container began to answer with a status.
+func neededSidecar(pod *lifecycle.Pod, status history.Outcome) *lifecycle.Process {
+	main, errors := pod.Main(), pod.Errors[status]
+	if errors == nil {
+		return nil
+	}
+	// Only the errors after the last success can be for want of a sidecar.
+	began := max(errors.First, pod.LastServed)
+	// A 503 that follows its own signal is how an application says that it is stopping.
+	if status == http.StatusServiceUnavailable && began >= main.Signalled-skew {
+		return nil
+	}
+	for _, sidecar := range pod.Processes {
+		withItsStop := began >= sidecar.Signalled-overtaking && began <= sidecar.Exited+reaction
+		if sidecar.Sidecar && pod.Stopped(sidecar) && sidecar.Exited < main.Exited && withItsStop {
+			return sidecar
+		}
+	}
+	return nil
 }
 
 // earlySidecar returns a sidecar that stopped well before the main container, and took the pod's port with it.

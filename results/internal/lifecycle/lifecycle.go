@@ -14,6 +14,10 @@ import (
 type Cell struct {
 	Route    history.Traits
 	RouteLag history.Micros
+	// Workload is nil if the history does not describe it.
+	Workload *history.Workload
+	// LoadBegan is when the first request was sent, and LongestAnswer the longest that a good one took.
+	LoadBegan, LongestAnswer history.Micros
 	// Pods are in the order of their creation.
 	Pods   []*Pod
 	Faults []*Fault
@@ -28,6 +32,8 @@ type Cell struct {
 
 	byName map[string]*Pod
 	events Sorter[history.Event]
+	// usualErrors are the statuses that pods also answer with in the middle of their lives.
+	usualErrors []history.Outcome
 	// listed has the pods that are ready endpoints, as of the last event applied.
 	listed map[*Pod]bool
 	eras   []era
@@ -42,6 +48,8 @@ type Fault struct {
 	Timing history.Timing
 	// Start is when its preparation began, if it had one, and otherwise when it Struck.
 	Start, Struck, Settled history.Micros
+	// Confirmed is set once all of it has been injected.
+	Confirmed bool
 	// Drained is when a drain was over. Its cordon may have been lifted earlier.
 	Cordoned, Drained history.Micros
 	// DrainExpired and SettleExpired are the events, if the fault ran into its deadline.
@@ -52,8 +60,10 @@ type Fault struct {
 
 // New returns an empty Cell. Give it every event and request, roughly in the order of time, and then call Finish.
 func New(route history.Traits, routeLag history.Micros) *Cell {
-	c := &Cell{Route: route, RouteLag: routeLag, byName: map[string]*Pod{}, listed: map[*Pod]bool{}}
-	c.drops = map[string][]history.Micros{}
+	c := &Cell{
+		Route: route, RouteLag: routeLag, LoadBegan: Never,
+		byName: map[string]*Pod{}, listed: map[*Pod]bool{}, drops: map[string][]history.Micros{},
+	}
 	c.events = Sorter[history.Event]{At: func(event *history.Event) history.Micros { return event.At }, Emit: c.apply}
 	c.Outages.set(true, -Never)
 	return c
@@ -61,7 +71,8 @@ func New(route history.Traits, routeLag history.Micros) *Cell {
 
 // Event adds an event.
 func (c *Cell) Event(event history.Event) {
-	if event.Source != history.FromTarget && event.Kind != history.KubernetesEvent {
+	bearsOnNothing := event.Kind == history.KubernetesEvent && event.Reason != hookFailedReason
+	if event.Source != history.FromTarget && !bearsOnNothing {
 		c.events.Add(event)
 	}
 }
@@ -69,15 +80,18 @@ func (c *Cell) Event(event history.Event) {
 // Request adds a request.
 func (c *Cell) Request(request history.Request) {
 	served := !request.Outcome.Failed()
+	c.LoadBegan = min(c.LoadBegan, request.Sent)
+	if served {
+		c.LongestAnswer = max(c.LongestAnswer, request.Latency)
+	}
 	if _, onlyNode := request.RoutedTo.Node(); onlyNode || request.RoutedTo == "" {
 		return
 	}
 	pod := c.pod(string(request.RoutedTo))
 	if served {
-		pod.FirstServed = min(pod.FirstServed, request.Sent)
-	} else if request.Sent < pod.FirstFailures[2] {
-		pod.FirstFailures[2] = request.Sent
-		slices.Sort(pod.FirstFailures[:])
+		pod.FirstServed, pod.LastServed = min(pod.FirstServed, request.Sent), max(pod.LastServed, request.Done())
+	} else {
+		pod.addFailure(request)
 	}
 	if c.Chose(request) {
 		pod.FirstRouted, pod.LastRouted = min(pod.FirstRouted, request.Sent), max(pod.LastRouted, request.Sent)
@@ -98,6 +112,8 @@ func (c *Cell) Finish() {
 	c.events.Finish()
 	for _, pod := range c.Pods {
 		pod.backdateDeletion()
+		pod.believeHookEvents()
+		c.noteUsualErrors(pod)
 	}
 	c.divideIntoEras()
 }
@@ -106,6 +122,8 @@ func (c *Cell) apply(event history.Event) {
 	switch {
 	case event.Source == history.FromHarness:
 		c.applyToFault(event)
+	case event.Kind == history.Described:
+		c.Workload = event.Workload
 	case event.Kind == history.RouteSynced:
 		c.syncs = append(c.syncs, event.At)
 	case event.Kind == history.RouteRemoved && event.Pod == "":
@@ -156,6 +174,8 @@ func (c *Cell) applyToPod(pod *Pod, event history.Event) {
 		pod.portClosed = event.At
 	case history.EndpointChanged, history.EndpointGone:
 		pod.Listed.set(event.Endpoint != nil && event.Endpoint.Ready, event.At)
+	case history.KubernetesEvent:
+		pod.hookEvents = append(pod.hookEvents, event)
 	default:
 		if process := pod.process(event); process != nil {
 			process.apply(event)
@@ -187,6 +207,7 @@ func (c *Cell) applyToFault(event history.Event) {
 	case history.Uncordoned:
 		fault.Drained = event.At
 	case history.FaultInjected:
+		fault.Confirmed = true
 		if fault.Cordoned != Never {
 			fault.Drained = event.At
 		}

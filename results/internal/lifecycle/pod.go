@@ -24,34 +24,20 @@ type Pod struct {
 
 	// FirstRouted and LastRouted are when the route chose the pod for a request, as the client's traffic shows it.
 	FirstRouted, LastRouted history.Micros
-	// FirstServed is when the earliest request that it served was sent.
-	FirstServed history.Micros
+	// FirstServed is when the earliest request that it served was sent, and LastServed when the latest ended.
+	FirstServed, LastServed history.Micros
 	// LastAccepted is when the last request that it served on a new connection was sent.
 	LastAccepted history.Micros
 	// FirstFailures is when its three earliest failed requests were sent, in order.
 	FirstFailures [3]history.Micros
+	// Errors are the failing statuses of the requests that were sent to it.
+	Errors map[history.Outcome]*Errors
 
+	// hookEvents are those in which Kubernetes tells that a preStop hook failed.
+	hookEvents   []history.Event
 	containers   []history.Container
 	portSeenOpen bool
 	portClosed   history.Micros
-}
-
-// Process is one run of a container.
-type Process struct {
-	history.Container
-	Started, Signalled, Killed, Exited history.Micros
-	ExitCode                           int
-	PreStop                            Hook
-	// LastReadinessProbe is the last that ran before the process exited, or -Never.
-	LastReadinessProbe history.Micros
-	// FailedProbe is the liveness or startup probe whose last result, before any signal, was a failure.
-	FailedProbe *history.Event
-}
-
-// Hook is one run of a preStop hook.
-type Hook struct {
-	Started, Ended, Failed, TimedOut history.Micros
-	Error                            string
 }
 
 // Span is a stretch of time. To is Never while it lasts.
@@ -90,7 +76,7 @@ func (s Spans) End() history.Micros {
 func newPod(name string) *Pod {
 	return &Pod{
 		Name: name, Created: Never, Ready: Never, Deleted: Never, Gone: Never, portClosed: Never,
-		FirstRouted: Never, LastRouted: -Never, FirstServed: Never, LastAccepted: -Never,
+		FirstRouted: Never, LastRouted: -Never, FirstServed: Never, LastServed: -Never, LastAccepted: -Never,
 		FirstFailures: [3]history.Micros{Never, Never, Never},
 	}
 }
@@ -123,9 +109,6 @@ func (p *Pod) Stopped(process *Process) bool {
 	return p.Deleted != Never && min(process.StopBegan(), process.Exited) >= p.Deleted
 }
 
-// StopBegan returns the kubelet's first step towards stopping the process, or Never.
-func (p *Process) StopBegan() history.Micros { return min(p.PreStop.Started, p.Signalled, p.Killed) }
-
 // backdateDeletion allows for a kubelet that acted on the deletion before our own watch delivered it.
 func (p *Pod) backdateDeletion() {
 	delivered := p.Deleted
@@ -137,13 +120,6 @@ func (p *Pod) backdateDeletion() {
 		if began := process.StopBegan(); delivered != Never && began >= delivered-lead {
 			p.Deleted = min(p.Deleted, began)
 		}
-	}
-}
-
-func newProcess(container history.Container) *Process {
-	return &Process{
-		Container: container, Started: Never, Signalled: Never, Killed: Never, Exited: Never, LastReadinessProbe: -Never,
-		PreStop: Hook{Started: Never, Ended: Never, Failed: Never, TimedOut: Never},
 	}
 }
 
@@ -167,29 +143,13 @@ func (p *Pod) process(event history.Event) *Process {
 	return nil
 }
 
-func (p *Process) apply(event history.Event) {
-	first := map[history.Kind]*history.Micros{
-		history.Started: &p.Started, history.Signalled: &p.Signalled, history.Killed: &p.Killed, history.Exited: &p.Exited,
-		history.PreStopStarted: &p.PreStop.Started, history.PreStopEnded: &p.PreStop.Ended,
-		history.PreStopFailed: &p.PreStop.Failed, history.PreStopTimedOut: &p.PreStop.TimedOut,
-	}[event.Kind]
-	switch {
-	case p.Exited != Never: // The kubelet probes, hooks and signals the dead too.
-	case first != nil && *first == Never:
-		*first = event.At
-		if event.Kind == history.Exited {
-			p.ExitCode = event.ExitCode
-		}
-		if event.Kind == history.PreStopFailed {
-			p.PreStop.Error = event.Detail
-		}
-	case event.Kind != history.Probed:
-	case event.Probe == history.Readiness:
-		p.LastReadinessProbe = event.At
-	case p.StopBegan() != Never:
-	case event.Passed:
-		p.FailedProbe = nil
-	default:
-		p.FailedProbe = new(event)
-	}
+// Crashed reports whether the process ended with no one asking it to.
+func (p *Pod) Crashed(process *Process) bool {
+	return process.Exited < p.Deleted && process.StopBegan() == Never
+}
+
+// ListeningAt reports whether the port that load goes to was observed to be open.
+func (p *Pod) ListeningAt(at history.Micros) bool {
+	closed, observed := p.StoppedListening()
+	return observed && at < closed-watchSlack
 }

@@ -1,0 +1,57 @@
+package observe
+
+import (
+	"slices"
+	"strings"
+
+	"kindsoak/internal/cluster"
+	"kindsoak/results/history"
+)
+
+// keepLastWords records the end of the log of a container that has exited although its pod is to stay.
+// It reads the node's file, as the API may by then show the log of the next start.
+func (c *Cell) keepLastWords(id string, exit history.Event) {
+	pod := c.pods[exit.Pod]
+	isIt := func(container history.Container) bool { return container.Name == exit.Container }
+	if pod == nil || pod.deleted || !slices.ContainsFunc(pod.containers, isIt) {
+		return
+	}
+	o := c.observer
+	workers := o.cluster.Workers()
+	i := slices.IndexFunc(workers, func(node cluster.Node) bool { return node.Name == pod.node })
+	if i < 0 {
+		return
+	}
+	go func() {
+		// The exit is the finding. It stands without these lines.
+		if log, err := workers[i].Shell(o.ctx, nil, "tail -n 5 /var/log/containers/*-"+id+".log"); err == nil {
+			exit.Kind, exit.Detail = history.LastWords, endOf(c.scrub(textOfLog(log)))
+			c.record(exit)
+		}
+	}()
+}
+
+// textOfLog reads lines of the form "TIME STREAM F text", where P in place of F marks a line that goes on.
+func textOfLog(log string) string {
+	var text strings.Builder
+	for line := range strings.Lines(log) {
+		fields := strings.SplitN(line, " ", 4)
+		switch {
+		case len(fields) < 4:
+		case fields[2] == "P":
+			text.WriteString(strings.TrimSuffix(fields[3], "\n"))
+		default:
+			text.WriteString(fields[3])
+		}
+	}
+	return text.String()
+}
+
+// endOf is clip for a text whose end matters most.
+func endOf(text string) string {
+	const mark = "…"
+	if len(text) <= longestText {
+		return text
+	}
+	return mark + strings.ToValidUTF8(text[len(text)-longestText+len(mark):], "")
+}

@@ -1,0 +1,92 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"kindsoak/results"
+	"kindsoak/results/history"
+)
+
+// mostNamed bounds a list within one line.
+const mostNamed = 8
+
+// scopeLines say what a verdict is about: the application, the request, the route and the kinds of fault.
+func scopeLines(cells []results.Cell) []string {
+	var applications, requests, routes []string
+	faults, timings := map[history.FaultKind]int{}, map[history.Timing]bool{}
+	for _, cell := range cells {
+		c := cell.Conditions
+		if c.Rate == 0 { // It never started.
+			continue
+		}
+		applications = append(applications, cmp.Or(cell.Application, cell.Workload))
+		requests = append(requests, fmt.Sprintf("%s %s (%s, %d a second on new connections and as many on reused ones)",
+			c.Method, c.Path, c.Protocol, c.Rate))
+		routes = append(routes, string(cell.Route))
+		for _, fault := range cell.PerFault {
+			faults[fault.Kind]++
+			timings[fault.Timing] = true
+		}
+	}
+	if len(applications) == 0 {
+		return nil
+	}
+	return []string{
+		"application: " + shortList(applications),
+		"request: " + shortList(requests),
+		"route: " + shortList(routes),
+		"faults: " + faultsLine(faults, timings),
+	}
+}
+
+func faultsLine(faults map[history.FaultKind]int, timings map[history.Timing]bool) string {
+	var kinds []string
+	for _, kind := range slices.Sorted(maps.Keys(faults)) {
+		kinds = append(kinds, fmt.Sprintf("%d %s", faults[kind], kind))
+	}
+	switch list := strings.Join(kinds, ", "); {
+	case len(kinds) == 0:
+		return "none"
+	case timings[history.Worst] && timings[history.Random]:
+		return list + "; some aimed at the worst moment, some at random ones"
+	case timings[history.Worst]:
+		return list + "; aimed at the worst moment"
+	default:
+		return list + "; at random moments"
+	}
+}
+
+// shortList names each item once, and only counts those past mostNamed.
+func shortList(items []string) string {
+	var distinct []string
+	for _, item := range items {
+		if !slices.Contains(distinct, item) {
+			distinct = append(distinct, item)
+		}
+	}
+	if len(distinct) <= mostNamed {
+		return strings.Join(distinct, ", ")
+	}
+	return fmt.Sprintf("%s, and %d more", strings.Join(distinct[:mostNamed], ", "), len(distinct)-mostNamed)
+}
+
+// untestedClause keeps a verdict from standing bare over what it left out.
+func untestedClause(cells []results.Cell) string {
+	untested := map[string]bool{}
+	for _, cell := range cells {
+		for _, line := range cell.NotTested {
+			untested[line] = true
+		}
+	}
+	switch len(untested) {
+	case 0:
+		return ""
+	case 1:
+		return "; 1 thing was not tested"
+	}
+	return fmt.Sprintf("; %d things were not tested", len(untested))
+}

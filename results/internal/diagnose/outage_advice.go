@@ -1,0 +1,101 @@
+package diagnose
+
+import (
+	"fmt"
+
+	"kindsoak/results/history"
+	"kindsoak/results/internal/lifecycle"
+)
+
+// outageAdvice names what let the last ready pod go.
+func outageAdvice(c *lifecycle.Cell, o *Occurrence) string {
+	if o.Pod != nil {
+		return fmt.Sprintf("under externalTrafficPolicy: Local, a node drops traffic once it has no pod to use, and %s "+
+			"takes up to %s to notice: keep readiness passing for %d s after deletion (which helps from Kubernetes "+
+			"1.26), or set the policy to Cluster", c.Route.Title, longestLag(c), neededDelay(c))
+	}
+	outage := outageNear(c, history.Request{Sent: o.first})
+	if outage == nil {
+		return ""
+	}
+	for _, pod := range c.PodsAround(outage.From) {
+		if lostReadiness(pod, outage.From+skew) {
+			return readinessAdvice(c, pod, outage.From)
+		}
+	}
+	number := c.FaultAt(outage.From)
+	if c.Workload == nil || number == 0 {
+		return ""
+	}
+	return spareAdvice(*c.Workload, c.Faults[number-1])
+}
+
+// lostReadiness is true of a pod that has been Ready and no longer is, although no one has deleted it.
+func lostReadiness(pod *lifecycle.Pod, at history.Micros) bool {
+	return pod.Ready < at && !pod.Readiness.Holds(at) && at < pod.Deleted
+}
+
+func readinessAdvice(c *lifecycle.Cell, pod *lifecycle.Pod, at history.Micros) string {
+	for _, process := range pod.Processes {
+		if process.Exited <= at+skew && process.Exited >= at-noticed {
+			return fmt.Sprintf("container %s was restarted while no other pod was ready: mend what restarts it", process.Name)
+		}
+	}
+	process := pod.Main()
+	for _, other := range pod.Processes {
+		if process.WhyUnready == "" && other.WhyUnready != "" {
+			process = other
+		}
+	}
+	const cure = "have it depend only on the pod itself, and not on what all pods share"
+	settings, _ := settingsOf(process)
+	probe := settings.Readiness
+	if probe == nil {
+		return fmt.Sprintf("the readiness probe of container %s fails on pods that still run: %s", process.Name, cure)
+	}
+	advice := fmt.Sprintf("%s fails on pods that still run: %s", probeOf(process, history.Readiness, probe), cure)
+	if spell := longestUnready(c); spell > 0 && probe.Period > 0 {
+		outlasting := probe.Threshold + int((spell+probe.Period-1)/probe.Period) + 1
+		advice += fmt.Sprintf(", or raise its failureThreshold from %d to %d, which outlasts the longest spell seen (%s)",
+			probe.Threshold, outlasting, spell)
+	}
+	return advice + timeoutAdvice(probe, process.WhyUnready)
+}
+
+// longestUnready is the longest that a pod took to become Ready again.
+func longestUnready(c *lifecycle.Cell) history.Micros {
+	var longest history.Micros
+	for _, pod := range c.Pods {
+		for i := 1; i < len(pod.Readiness); i++ {
+			longest = max(longest, pod.Readiness[i].From-pod.Readiness[i-1].To)
+		}
+	}
+	return longest
+}
+
+// spareAdvice names the setting that left no pod to spare in a fault.
+func spareAdvice(w history.Workload, fault *lifecycle.Fault) string {
+	const addBudget = "add a PodDisruptionBudget with maxUnavailable: 1"
+	updated, drained := fault.Kind == history.Redeploy, fault.Cordoned != never
+	switch {
+	case w.ExclusiveClaim != "" && (w.Replicas == 1 || updated):
+		return fmt.Sprintf("only one node can mount the claim %s, so no pod can stand in while another is replaced: "+
+			"accept the outage, or give the pods storage that they can share, or each its own in a StatefulSet",
+			w.ExclusiveClaim)
+	case updated && w.Recreate:
+		return "strategy.type is Recreate, which stops every pod before it starts one: " +
+			"make it RollingUpdate, with maxUnavailable: 0 and maxSurge: 1"
+	case updated && w.Unavailable != nil && w.Unavailable.Pods >= w.Replicas:
+		return fmt.Sprintf("%s, which lets an update stop every pod at once: make it 0, and maxSurge 1", w.Unavailable.Field)
+	case w.Replicas == 1 && w.Budget == nil:
+		return "replicas is 1, so no pod serves while it is replaced: raise it to 2, and " + addBudget
+	case w.Replicas == 1:
+		return "replicas is 1, so no pod serves while it is replaced: raise it to 2"
+	case drained && w.Budget == nil:
+		return "no disruption budget covers the pods, so a drain evicts all that share a node at once: " + addBudget
+	case drained && w.Budget.Pods >= w.Replicas:
+		return fmt.Sprintf("in the budget %s, %s, which lets a drain evict all %d pods at once: "+
+			"set maxUnavailable: 1 in its place", w.Budget.Name, w.Budget.Field, w.Replicas)
+	}
+	return ""
+}

@@ -1,0 +1,135 @@
+package lifecycle
+
+import (
+	"cmp"
+	"strings"
+
+	"kindsoak/results/history"
+)
+
+const (
+	hookFailedReason = "FailedPreStopHook"
+	// journalSlack is by how much the journal can stamp a signal later than the exit that it caused.
+	journalSlack = 250 * history.Millisecond
+)
+
+// Process is one run of a container.
+type Process struct {
+	history.Container
+	Started, Signalled, Killed, Exited history.Micros
+	// Signal is the stop signal as the runtime words it, such as "terminated".
+	Signal   string
+	ExitCode int
+	// OutOfMemory is when the kernel last killed something in the container for that, or -Never.
+	OutOfMemory history.Micros
+	LastWords   string
+	PreStop     Hook
+	// LastReadinessProbe is the last that ran before the process exited, or -Never.
+	LastReadinessProbe history.Micros
+	// WhyUnready is what the last readiness probe to fail said, before any stop.
+	WhyUnready string
+	// FailedProbe is the liveness or startup probe whose last result, before any signal, was a failure.
+	FailedProbe *history.Event
+}
+
+// Hook is one run of a preStop hook.
+type Hook struct {
+	Started, Ended, Failed, TimedOut history.Micros
+	Error, Output                    string
+	// failureLogged is also set by a failure that came after the process had exited.
+	failureLogged bool
+}
+
+func newProcess(container history.Container) *Process {
+	return &Process{
+		Container: container, Started: Never, Signalled: Never, Killed: Never, Exited: Never,
+		OutOfMemory: -Never, LastReadinessProbe: -Never,
+		PreStop: Hook{Started: Never, Ended: Never, Failed: Never, TimedOut: Never},
+	}
+}
+
+// StopBegan returns the kubelet's first step towards stopping the process, or Never.
+func (p *Process) StopBegan() history.Micros { return min(p.PreStop.Started, p.Signalled, p.Killed) }
+
+func (p *Process) apply(event history.Event) {
+	p.PreStop.failureLogged = p.PreStop.failureLogged || event.Kind == history.PreStopFailed
+	switch {
+	case event.Kind == history.OutOfMemory:
+		p.OutOfMemory = event.At
+	case event.Kind == history.LastWords:
+		p.LastWords = event.Detail
+	case event.Kind == history.Signalled && p.Signalled == Never && event.At <= p.Exited+journalSlack:
+		p.Signalled, p.Signal = min(event.At, p.Exited), event.Detail
+	case p.Exited != Never: // The kubelet probes and hooks the dead too.
+	case event.Kind == history.Probed:
+		p.applyProbe(event)
+	default:
+		p.applyStep(event)
+	}
+}
+
+func (p *Process) applyStep(event history.Event) {
+	hook := &p.PreStop
+	switch event.Kind {
+	case history.Started:
+		p.Started = min(p.Started, event.At)
+	case history.Killed:
+		p.Killed = min(p.Killed, event.At)
+	case history.Exited:
+		p.Exited, p.ExitCode = event.At, event.ExitCode
+	case history.PreStopStarted:
+		hook.Started = min(hook.Started, event.At)
+	case history.PreStopEnded:
+		hook.Ended = min(hook.Ended, event.At)
+	case history.PreStopTimedOut:
+		hook.TimedOut = min(hook.TimedOut, event.At)
+	case history.PreStopFailed:
+		hook.Failed, hook.Error = min(hook.Failed, event.At), cmp.Or(hook.Error, event.Detail)
+	case history.HookPrinted:
+		if hook.Started != Never { // Otherwise it is a postStart hook's.
+			hook.Output = cmp.Or(hook.Output, event.Detail)
+		}
+	default:
+	}
+}
+
+func (p *Process) applyProbe(event history.Event) {
+	stopping := p.StopBegan() != Never
+	switch {
+	case event.Probe == history.Readiness:
+		p.LastReadinessProbe = event.At
+		if !event.Passed && !stopping {
+			p.WhyUnready = event.Detail
+		}
+	case stopping, event.Reason == history.ProbeErrored:
+	case event.Passed:
+		p.FailedProbe = nil
+	default:
+		p.FailedProbe = new(event)
+	}
+}
+
+// believeHookEvents takes Kubernetes' own word for a failed hook of which the kubelet's log told nothing.
+func (p *Pod) believeHookEvents() {
+	for _, event := range p.hookEvents {
+		process := p.hookedProcess(event)
+		hook := &process.PreStop
+		// A hook that has no end was cut off with its container.
+		cutOff := hook.Started != Never && hook.Ended == Never
+		if !hook.failureLogged && !cutOff && hook.Failed == Never {
+			hook.Failed, hook.Error = min(hook.Ended, process.Signalled, event.At), event.Detail
+		}
+	}
+}
+
+// hookedProcess returns the process that an event is about. Format 1 did not record the event's container.
+func (p *Pod) hookedProcess(event history.Event) *Process {
+	found := p.Main()
+	for _, process := range p.Processes {
+		named := event.Container == process.Name || strings.Contains(event.Detail, `Container "`+process.Name+`"`)
+		if process.Started <= event.At && (named || event.Container == "" && process.PreStop.failureLogged) {
+			found = process
+		}
+	}
+	return found
+}
