@@ -1,7 +1,7 @@
 # The common ways of shutting down behind a Service, under three kinds of fault, each aimed at the worst moment.
-# Two cores learn more from many faults than from many requests.
+# The margin needs few requests, and seven cells' load must leave two slow cores room to stop a pod on time.
 cluster: {cellsAtOnce: 7, faultSpacing: 1200ms}
-load: {rate: 20}
+load: {rate: 10}
 # One round stops five pods of each workload. Against a baseline, a cell gets more while its verdict is open.
 faults: {count: 3, timing: worst}
 workloads:

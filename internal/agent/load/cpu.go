@@ -9,20 +9,21 @@ import (
 // cpuMeter reads the whole machine's CPU use. A pod's /proc/stat is that of the
 // kernel that the nodes share, which on Docker Desktop the harness cannot see.
 type cpuMeter struct {
+	every       time.Duration
 	at          time.Time
 	idle, total uint64
 }
 
-func newCPUMeter() *cpuMeter {
-	meter := &cpuMeter{at: time.Now()}
+func newCPUMeter(every time.Duration) *cpuMeter {
+	meter := &cpuMeter{every: every, at: time.Now()}
 	meter.idle, meter.total = cpuTicks()
 	return meter
 }
 
-// sample returns nil until a second has passed since the last sample.
+// sample returns nil until the next one is due.
 func (m *cpuMeter) sample() *Busy {
 	now := time.Now()
-	if now.Sub(m.at) < time.Second {
+	if now.Sub(m.at) < m.every {
 		return nil
 	}
 	idle, total := cpuTicks()
@@ -30,7 +31,7 @@ func (m *cpuMeter) sample() *Busy {
 		return nil
 	}
 	busy := &Busy{At: now, Percent: 100 - int(100*(idle-m.idle)/(total-m.total))}
-	*m = cpuMeter{at: now, idle: idle, total: total}
+	m.at, m.idle, m.total = now, idle, total
 	return busy
 }
 

@@ -83,7 +83,7 @@ func measure(ctx context.Context, plan Plan, ports *dialer, messages *gob.Encode
 	finished := make(chan struct{})
 	go func() { running.Wait(); close(finished) }()
 
-	cpu := newCPUMeter()
+	cpu, briefCPU := newCPUMeter(time.Second), newCPUMeter(reportEvery/2)
 	tick := time.NewTicker(reportEvery)
 	defer tick.Stop()
 	for {
@@ -93,7 +93,7 @@ func measure(ctx context.Context, plan Plan, ports *dialer, messages *gob.Encode
 		case <-finished:
 			message.Planned = planned
 		}
-		message.Complete, message.Busy = time.Now(), cpu.sample()
+		message.Complete, message.Busy, message.BusyNow = time.Now(), cpu.sample(), briefCPU.sample()
 		for _, s := range streams {
 			message.Complete = s.tracer.oldestOpen(message.Complete)
 		}

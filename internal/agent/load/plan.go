@@ -84,8 +84,8 @@ type Message struct {
 	Results []Result
 	// Complete is the time before which every request sent has been reported.
 	Complete time.Time
-	// Busy is a sample of the machine's CPU use, about once a second.
-	Busy *Busy
+	// Busy is a sample of the machine's CPU use, about once a second, and BusyNow one since the last message.
+	Busy, BusyNow *Busy
 	// Planned is set in the last message.
 	Planned map[history.Mode]int64
 }

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	"kindsoak/chaos"
 	"kindsoak/internal/rig"
 	"kindsoak/results/history"
@@ -19,6 +21,8 @@ const (
 	kubeletRest = 3 * history.Second
 	// exitPatience is for how long after the route's lag a stop keeps its turn. A longer hook is only waiting.
 	exitPatience = 3 * time.Second
+	// surgePatience is for how long an update keeps its turn while its first pod starts. A slower start is only waiting.
+	surgePatience = 4 * time.Second
 	// aimPatience is in the route's lags. A stop that could not be aimed goes ahead, and the history shows that.
 	aimPatience = 6
 )
@@ -64,7 +68,10 @@ func (c *Cell) beforeStop(ctx context.Context, node string) error {
 	a.holding.Store(true)
 	defer a.holding.Store(false)
 	began := time.Now()
-	release, err := c.Turns.reserve(ctx, 1)
+	release, err := c.Turns.reserve(ctx)
+	if err == nil {
+		err = c.Turns.awaitRest(ctx)
+	}
 	if err == nil {
 		err = c.awaitWorstMoment(ctx, node)
 	}
@@ -89,6 +96,29 @@ func (c *Cell) awaitWorstMoment(ctx context.Context, node string) error {
 		return fmt.Errorf("aiming: %w", err)
 	}
 	return ctx.Err()
+}
+
+// keepTurnUntil takes a turn for work that is not measured, so that no neighbour's stop meets it.
+func (c *Cell) keepTurnUntil(ctx context.Context, over func(context.Context)) error {
+	if c.Turns.cells == 1 {
+		return nil
+	}
+	release, err := c.Turns.reserve(ctx)
+	if err != nil {
+		return err
+	}
+	go func() {
+		defer release()
+		over(ctx)
+	}()
+	return nil
+}
+
+// awaitFirstStop waits until a controller wants a pod stopped. By then it is starting the last that it can without that.
+func (c *Cell) awaitFirstStop(ctx context.Context) {
+	_ = wait.PollUntilContextTimeout(ctx, localPoll, surgePatience, false, func(context.Context) (bool, error) {
+		return c.aim.holding.Load(), nil
+	})
 }
 
 // awaitStop waits out the two moments that make a margin: the route lets go, and the pod stops serving.

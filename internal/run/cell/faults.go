@@ -62,8 +62,16 @@ func (c *Cell) prepare(ctx context.Context, step chaos.Step) error {
 }
 
 func (c *Cell) makeMove(ctx context.Context, step chaos.Step, move chaos.Move) error {
-	uncordoned, err := c.Turns.take(ctx, chaos.TraitsOf(step.Kind).Scope, 1)
+	uncordoned, err := c.Turns.claim(ctx, chaos.TraitsOf(step.Kind).Scope)
 	defer uncordoned()
+	if err != nil {
+		return err
+	}
+	if step.Timing == history.Worst {
+		err = c.keepTurnUntil(ctx, c.awaitStop)
+	} else {
+		err = c.Turns.space(ctx, 1)
+	}
 	if err != nil {
 		return err
 	}
@@ -74,23 +82,14 @@ func (c *Cell) makeMove(ctx context.Context, step chaos.Step, move chaos.Move) e
 }
 
 func (c *Cell) strike(ctx context.Context, step chaos.Step) error {
-	traits := chaos.TraitsOf(step.Kind)
-	pods := traits.Replaces(c.Replicas)
-	target := c.target()
-	if step.Timing == history.Worst {
-		if err := c.awaitKubeletsRest(ctx); err != nil {
-			return err
-		}
-		// Each stop takes a turn of its own. Only a pod that a controller starts before the first needs one now.
-		target.BeforeStop, pods = c.beforeStop, 0
-		if traits.ByController {
-			pods = 1
-		}
-	}
-	uncordoned, err := c.Turns.take(ctx, traits.Scope, pods)
+	uncordoned, err := c.awaitTurn(ctx, step)
 	defer uncordoned()
 	if err != nil {
 		return err
+	}
+	target := c.target()
+	if step.Timing == history.Worst {
+		target.BeforeStop = c.beforeStop
 	}
 	bounded, cancel := c.within(ctx, c.deadline())
 	defer cancel()
@@ -110,6 +109,26 @@ func (c *Cell) strike(ctx context.Context, step chaos.Step) error {
 		c.note(history.Event{Kind: history.FaultInjected})
 	}
 	return nil
+}
+
+// awaitTurn returns when a fault may strike. The function that it returns tells that any cordon has been lifted.
+func (c *Cell) awaitTurn(ctx context.Context, step chaos.Step) (uncordoned func(), err error) {
+	traits, aimed := chaos.TraitsOf(step.Kind), step.Timing == history.Worst
+	if aimed {
+		if err := c.awaitKubeletsRest(ctx); err != nil {
+			return func() {}, err
+		}
+	}
+	uncordoned, err = c.Turns.claim(ctx, traits.Scope)
+	switch {
+	case err != nil:
+	case !aimed:
+		err = c.Turns.space(ctx, traits.Replaces(c.Replicas))
+	case traits.ByController:
+		// Each stop takes a turn of its own. Only the pods that a controller starts before the first need one now.
+		err = c.keepTurnUntil(ctx, c.awaitFirstStop)
+	}
+	return uncordoned, err
 }
 
 // restore goes back to the healthy revision, after a redeploy to another.

@@ -163,7 +163,11 @@ func (t *traffic) record(generator *load.Generator, heard func()) (planned, erro
 		t.writeTraced()
 		if busy := message.Busy; busy != nil {
 			c.Turns.strain.note(busy.At, busy.Percent)
+			c.Turns.quiet.noteSecond(busy.Percent)
 			c.History.Health(history.Health{At: c.clock.At(busy.At), BusyPercent: busy.Percent})
+		}
+		if busy := message.BusyNow; busy != nil {
+			c.Turns.quiet.noteMoment(busy.At, busy.Percent)
 		}
 		if message.Planned != nil {
 			return message.Planned, nil

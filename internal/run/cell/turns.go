@@ -30,6 +30,7 @@ type Turns struct {
 	// spacing is zero for a cell that has the cluster to itself.
 	spacing time.Duration
 	strain  strain
+	quiet   quiet
 	phase   phase
 	// cordon is held while a node is cordoned, aimed through each aimed fault, and next by whoever may act next.
 	cordon, aimed, next tokens
@@ -73,33 +74,40 @@ func (t *Turns) enter(ctx context.Context, timing history.Timing) (leave func(),
 	return func() { release(); leavePhase() }, err
 }
 
-// take waits until so many pods may be replaced. The returned function tells that any cordon has been lifted.
-func (t *Turns) take(ctx context.Context, scope chaos.Scope, pods float64) (uncordoned func(), err error) {
-	uncordoned = func() {}
+// claim waits until a fault of a scope may begin. The returned function tells that any cordon has been lifted.
+func (t *Turns) claim(ctx context.Context, scope chaos.Scope) (uncordoned func(), err error) {
 	if scope == chaos.NodeScope {
-		if uncordoned, err = t.cordon.hold(ctx); err != nil {
-			return uncordoned, err
-		}
+		return t.cordon.hold(ctx)
 	}
-	if pods == 0 {
-		return uncordoned, nil
-	}
-	release, err := t.reserve(ctx, pods)
-	release()
-	return uncordoned, err
+	return func() {}, nil
 }
 
-// reserve is take for one who needs the cluster to itself, until it calls release.
-func (t *Turns) reserve(ctx context.Context, pods float64) (release func(), err error) {
-	if release, err = t.next.hold(ctx); err != nil {
-		return release, err
+// space waits until so many pods may be replaced, beside others that still are.
+func (t *Turns) space(ctx context.Context, pods float64) error {
+	release, err := t.next.hold(ctx)
+	defer release()
+	if err == nil {
+		err = rig.Sleep(ctx, time.Until(t.notBefore))
 	}
-	err = rig.Sleep(ctx, time.Until(t.notBefore))
+	if err != nil {
+		return err
+	}
 	for began := time.Now(); err == nil && t.spacing > 0 && !t.strain.calm() && time.Since(began) < calmPatience; {
 		err = rig.Sleep(ctx, localPoll)
 	}
 	t.notBefore = time.Now().Add(t.strain.stretch(time.Duration(float64(t.spacing) * pods)))
-	return release, err
+	return err
+}
+
+// reserve gives one who starts or stops a pod the cluster to itself, until it calls release.
+func (t *Turns) reserve(ctx context.Context) (release func(), err error) { return t.next.hold(ctx) }
+
+// awaitRest waits until the work of the turns before is done.
+func (t *Turns) awaitRest(ctx context.Context) error {
+	if t.cells == 1 {
+		return nil
+	}
+	return t.quiet.await(ctx)
 }
 
 // tokens are given out in the order of asking.

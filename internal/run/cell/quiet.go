@@ -1,0 +1,63 @@
+package cell
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"kindsoak/internal/rig"
+)
+
+const (
+	// quietMemory is about how long a burst of work goes on counting.
+	quietMemory = 300 * time.Millisecond
+	// quietShare is how much of the CPU that the load leaves may be in use on a machine that counts as quiet.
+	quietShare = 0.3
+	// restPatience bounds the wait on a machine that has other work.
+	restPatience = 3 * time.Second
+)
+
+// quiet tells when the machine does little but carry the load. A kubelet that is still starting or tearing down
+// a neighbour's pod is slow to run a hook and to signal, and the time would count towards the margin.
+type quiet struct {
+	mutex sync.Mutex
+	// floor is the least busy second so far, once seen is set.
+	floor int
+	seen  bool
+	// recent is a moving mean of brief samples, the last of which was taken at sampled.
+	recent  float64
+	sampled time.Time
+}
+
+func (q *quiet) noteSecond(percent int) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	if !q.seen || percent < q.floor {
+		q.floor, q.seen = percent, true
+	}
+}
+
+// noteMoment takes a sample from any cell's generator, so each counts only for the time since the one before.
+func (q *quiet) noteMoment(at time.Time, percent int) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	if at.After(q.sampled) {
+		weight := min(1, at.Sub(q.sampled).Seconds()/quietMemory.Seconds())
+		q.recent, q.sampled = q.recent+weight*(float64(percent)-q.recent), at
+	}
+}
+
+func (q *quiet) holds() bool {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	return q.recent <= float64(q.floor)+quietShare*float64(100-q.floor)
+}
+
+func (q *quiet) await(ctx context.Context) error {
+	// The work that follows a pod's exit takes a moment to show.
+	err := rig.Sleep(ctx, quietMemory)
+	for began := time.Now(); err == nil && !q.holds() && time.Since(began) < restPatience; {
+		err = rig.Sleep(ctx, localPoll)
+	}
+	return err
+}
