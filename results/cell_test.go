@@ -2,6 +2,7 @@ package results_test
 
 import (
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -43,6 +44,17 @@ func TestABrokenMeasurementIsNeitherAPassNorAFailure(t *testing.T) {
 			signalled := func(e h.Event) bool { return e.Kind == h.Signalled }
 			s.Events = slices.DeleteFunc(s.On(10_040, "old", h.Exited).Events, signalled)
 		},
+		"the cluster's events are lost": func(s *story.Story) {
+			s.Events = slices.DeleteFunc(s.Events, func(e h.Event) bool { return e.Source != h.FromHarness })
+		},
+		"the runtime's events are lost": func(s *story.Story) {
+			s.Events = slices.DeleteFunc(s.Events, func(e h.Event) bool { return e.Source == h.FromRuntime })
+		},
+		"holds records twice": func(s *story.Story) { s.Events = slices.Concat(s.Events, s.Events) },
+		"of 2 due": func(s *story.Story) {
+			s.End.Planned = map[h.Mode]int64{h.NewConnections: 3, h.ReusedConnections: 2}
+			s.Requests = slices.Repeat(s.Requests, 5)
+		},
 		"a watch was lost": func(s *story.Story) {
 			s.Add(11_000, h.Event{Kind: h.Problem, Source: h.FromHarness, Detail: "a watch was lost"})
 		},
@@ -56,6 +68,27 @@ func TestABrokenMeasurementIsNeitherAPassNorAFailure(t *testing.T) {
 				t.Errorf("%s: got %s, because %q", reason, cell.Verdict, cell.Reasons)
 			}
 		}
+	}
+}
+
+func TestNoPassRestsOnAPathThatOnlyAProbeNames(t *testing.T) {
+	fellBack := h.Event{Kind: h.PathChosen, Source: h.FromHarness, Detail: "/healthz", Reason: h.OnlyProbed}
+	for want, s := range map[results.Verdict]*story.Story{results.Invalid: deleted(h.Service), results.Fail: lossy()} {
+		cell := judge(t, named("app", s.Add(2000, fellBack)))
+		if cell.Verdict != want || !strings.Contains(strings.Join(cell.NotTested, "\n"), "/healthz") {
+			t.Errorf("got %s, want %s; not tested: %q", cell.Verdict, want, cell.NotTested)
+		}
+	}
+}
+
+func TestFailuresWithNoCauseAreDivided(t *testing.T) {
+	s := deleted(h.Service).Refused(11_000, "other").Refused(11_500, "").Request(12_000, 1, "other", h.Fresh, 500)
+	want := &results.Unexplained{
+		Outcome: map[string]int64{"refused": 2, "http-500": 1}, Pod: map[string]int64{"other": 2, "unknown": 1},
+		Time: []results.UnexplainedStretch{{Fault: 1, Failed: 3, From: 1.001, To: 2.001}},
+	}
+	if got := judge(t, s).UnattributedBy; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
 	}
 }
 

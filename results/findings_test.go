@@ -73,6 +73,19 @@ func replaying(s *story.Story) *story.Story {
 	return s
 }
 
+// answering has the pod "old" give only a status, for the half second after its deletion.
+func answering(s *story.Story, status h.Outcome) *story.Story {
+	for sent := 10_100; sent <= 10_500; sent += 100 {
+		s.Request(sent, 1, "old", h.Fresh, status)
+	}
+	return s
+}
+
+// crashing has the pod "old" exit by itself at 12 s, while another is replaced.
+func crashing() *story.Story {
+	return story.New(h.Service).On(12_000, "old", h.Exited).On(14_000, "old", h.Started)
+}
+
 type findingCase struct {
 	name  string
 	story *story.Story
@@ -113,9 +126,7 @@ func findingCases() []findingCase {
 			story.New(h.Service).Delete(10_800, "old", 30_000).Stop(10_100, 10_120, "old").
 				Refused(10_200, "old"), "stopped-while-routed"},
 		{"a pod that stops after its traffic", deleted(h.Service).Served(10_500, "old").Stop(13_000, 13_010, "old"), ""},
-		{"a 500 from the stopping pod",
-			deleted(h.Service).Stop(10_010, 10_030, "old").Request(10_012, 5, "old", h.Fresh, 500), "unattributed"},
-		{"its own 503 from the stopping pod",
+		{"one 503 of its own during the hook",
 			deleted(h.Service).On(10_005, "old", h.PreStopStarted).Request(10_500, 1, "old", h.Fresh, 503).
 				Stop(13_000, 13_010, "old"), "unattributed"},
 		{"a refusal by another pod", deleted(h.Service).Stop(10_010, 10_030, "old").Refused(10_040, "other"), "unattributed"},
@@ -126,6 +137,24 @@ func findingCases() []findingCase {
 		{"a balancer's failure on a node that has a pod",
 			story.New(h.LoadBalancer).Request(11_000, 1000, node, h.Fresh, h.EOF), "unattributed"},
 
+		{"a 500 after the signal",
+			deleted(h.Service).Stop(10_010, 10_030, "old").Request(10_012, 5, "old", h.Fresh, 500), "errors-while-stopping"},
+		{"its own 503 until it exits",
+			answering(deleted(h.Service).Stop(10_010, 13_000, "old"), 503), "errors-while-stopping"},
+		{"its own 503s during the hook",
+			answering(deleted(h.Service).On(10_005, "old", h.PreStopStarted).Stop(13_000, 13_010, "old"), 503),
+			"errors-while-stopping"},
+		{"a 500 from a pod that is not stopping",
+			deleted(h.Service).Stop(10_010, 13_000, "old").Request(10_100, 1, "other", h.Fresh, 500), "unattributed"},
+
+		{"an exit with no fault", crashing().Refused(12_100, "old"), "crashed"},
+		{"an exit that costs no request", crashing(), "crashed"},
+		{"a refusal by another pod beside a crash", crashing().Refused(12_100, "other"), "crashed unattributed"},
+		{"an exit before any load",
+			story.New(h.Service).On(2000, "old", h.Exited).On(3000, "old", h.Started), ""},
+
+		{"the workers end at the signal, and the server later",
+			deleted(h.Service).Stop(13_000, 13_900, "old").Request(9_900, 3120, "old", h.Fresh, h.EOF), "in-flight-cut"},
 		{"exit during a request",
 			deleted(h.Service).Stop(13_000, 13_020, "old").
 				Request(9_900, 3120, "old", h.Fresh, h.EOF), "in-flight-cut"},
@@ -156,6 +185,11 @@ func findingCases() []findingCase {
 		{"a hook that cannot run",
 			deleted(h.Service).On(10_005, "old", h.PreStopStarted).On(10_080, "old", h.PreStopFailed).
 				Stop(10_090, 10_100, "old"), "prestop-failed"},
+		{"only the pod's event tells that the hook failed",
+			deleted(h.Service).On(10_005, "old", h.PreStopStarted).On(10_080, "old", h.PreStopEnded).
+				Stop(10_090, 10_100, "old").Add(10_400, h.Event{
+				Kind: h.KubernetesEvent, Source: h.FromAPI, Pod: "old", Container: "app", Reason: "FailedPreStopHook",
+			}), "prestop-failed"},
 		{"a hook that ends well",
 			deleted(h.Service).On(10_005, "old", h.PreStopStarted).On(13_000, "old", h.PreStopEnded).
 				Stop(13_010, 13_020, "old"), ""},
@@ -180,6 +214,9 @@ func findingCases() []findingCase {
 		{"the stopped proxy leaves its node with no endpoint",
 			deleted(h.LoadBalancer, "proxy").OnContainer(10_010, "old", "proxy", h.Signalled).
 				Request(11_000, 1000, node, h.Fresh, h.EOF).Stop(15_000, 15_020, "old"), "sidecar-exited-first"},
+		{"a sidecar behind the application stops first",
+			answering(deleted(h.Service, "db").OnContainer(10_010, "old", "db", h.Signalled).
+				OnContainer(10_050, "old", "db", h.Exited).Stop(13_000, 13_020, "old"), 500), "sidecar-exited-first"},
 		{"both stop together",
 			deleted(h.Service, "proxy").OnContainer(10_010, "old", "proxy", h.Signalled).
 				OnContainer(10_050, "old", "proxy", h.Exited).Refused(10_100, "old").
@@ -223,6 +260,10 @@ func findingCases() []findingCase {
 		{"liveness kills",
 			story.New(h.Service).Probe(11_000, "old", h.Liveness, false).Stop(11_100, 11_120, "old").
 				Refused(11_200, "old").On(12_500, "old", h.Started), "restarted-by-probe"},
+		{"an exit after a liveness probe that could not be run",
+			crashing().Add(11_900, h.Event{
+				Kind: h.Probed, Source: h.FromKubelet, Pod: "old", Container: "app", Probe: h.Liveness, Reason: h.ProbeErrored,
+			}), "crashed"},
 		{"liveness recovers",
 			story.New(h.Service).Probe(11_000, "old", h.Liveness, false).Probe(12_000, "old", h.Liveness, true), ""},
 		{"liveness fails once, and a deletion follows",

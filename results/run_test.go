@@ -57,6 +57,31 @@ func TestRunVerdict(t *testing.T) {
 	}
 }
 
+func TestNothingMeasuredIsNotAPass(t *testing.T) {
+	skipped := named("skipped", story.New(h.Service))
+	skipped.End.Skipped = "too old"
+	for _, stories := range [][]*story.Story{nil, {skipped}} {
+		report, err := results.ReadRun(writeRun(t, h.Run{Closed: true}, stories...))
+		if err != nil || report.Verdict != results.Invalid || report.CellsVerdict() != results.Invalid {
+			t.Errorf("%d cells: got %s, %v", len(stories), report.Verdict, err)
+		}
+	}
+}
+
+func TestAnotherCellsHistoryIsInvalid(t *testing.T) {
+	good, bad := named("good", deleted(h.Service)), named("bad", lossy())
+	dir := writeRun(t, h.Run{Closed: true}, good, bad)
+	data, err := os.ReadFile(h.Path(dir, good.Header.CellID))
+	must(t, err)
+	must(t, os.WriteFile(h.Path(dir, bad.Header.CellID), data, 0o644))
+	report, err := results.ReadRun(dir)
+	must(t, err)
+	if swapped := report.Cells[1]; report.Verdict != results.Invalid || swapped.Workload != "bad" ||
+		!strings.Contains(swapped.Reasons[0], "another cell") {
+		t.Errorf("got %s, with %+v", report.Verdict, swapped)
+	}
+}
+
 func TestAKilledRunIsReportedAsIncomplete(t *testing.T) {
 	s, unreached := named("good", deleted(h.Service)), h.CellID{Kubernetes: "v1.34.3", Workload: "later", Route: h.Service}
 	dir := writeRun(t, h.Run{Cells: []h.CellID{unreached}}, s)

@@ -58,6 +58,13 @@ func TestLintReportsTheRestOfWhatItCannotRead(t *testing.T) {
 	}
 }
 
+func TestLintOfNoWorkloadIsNotAPass(t *testing.T) {
+	code, stdout, stderr := piped(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}", "lint", "-f", "-")
+	if code != ExitCannotTell {
+		t.Errorf("exit %d: %s%s", code, stdout, stderr)
+	}
+}
+
 func TestCheckAndTuneRefuseBadInputBeforeAnythingStarts(t *testing.T) {
 	withoutEngine(t)
 	const nginx = " -f " + examples + "nginx/fixed.yaml "

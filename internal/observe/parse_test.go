@@ -51,6 +51,10 @@ func TestJournalLines(t *testing.T) {
 		kubelet + `"PreStop hook failed" err="no such file" pod="cell/p" containerName="app"`: {
 			Kind: history.PreStopFailed, Source: history.FromKubelet, Detail: "no such file",
 		},
+		kubelet + `"Probe errored" err="exec: no shell" probeType="Liveness" pod="cell/p" containerName="app"`: {
+			Kind: history.Probed, Source: history.FromKubelet, Probe: history.Liveness,
+			Reason: history.ProbeErrored, Detail: "exec: no shell",
+		},
 		containerd + `msg="Stop container \"abc\" with signal window changed"`: {
 			Kind: history.Signalled, Source: history.FromRuntime, Detail: "window changed",
 		},
@@ -71,6 +75,37 @@ func TestJournalLines(t *testing.T) {
 		if !reflect.DeepEqual(*events, all) {
 			t.Errorf("%s:\n got %+v\nwant %+v", line, *events, all)
 		}
+	}
+}
+
+func TestAValueOfSeveralLinesIsReadInBothOfTheKubeletsForms(t *testing.T) {
+	const start = `E1225 04:49:28.267637 248 k.go:1] "PreStop hook failed" `
+	for _, lines := range [][]string{
+		{start + `err="exited with 1:\npod=\"cell/q\" is down" pod="cell/p" containerName="app"`},
+		{start + "err=<", "\texited with 1:", "\t" + `pod="cell/q" is down`, ` > pod="cell/p" containerName="app"`},
+		// An entry that was cut short does not swallow the next.
+		{start + "err=<", "\tlost", start + `err="exited with 1:\npod=\"cell/q\" is down" pod="cell/p" containerName="app"`},
+	} {
+		o, _, _, events := watching()
+		j := &journal{observer: o}
+		for _, line := range lines {
+			j.onLine("1002.000005 kubelet[248]: " + line)
+		}
+		want := []history.Event{{
+			At: 2_000_005, Kind: history.PreStopFailed, Source: history.FromKubelet, Pod: "p", Container: "app",
+			Detail: "exited with 1:\n" + `pod="cell/q" is down`,
+		}}
+		if !reflect.DeepEqual(*events, want) {
+			t.Errorf("%q: got %+v", lines, *events)
+		}
+	}
+}
+
+func TestAContainersLogIsJoinedIntoItsLines(t *testing.T) {
+	const log = "2026-01-02T03:04:05Z stderr P panic: \n2026-01-02T03:04:05Z stderr F no cache\n" +
+		"2026-01-02T03:04:06Z stdout F bye\n"
+	if got := textOfLog(log); got != "panic: no cache\nbye\n" {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/netip"
 	"os"
 	"runtime"
@@ -47,14 +48,20 @@ func TestAPortIsSeenToCloseWithoutBeingConnectedTo(t *testing.T) {
 	}
 }
 
-func TestBothFormsOfKubeProxysHealthAreRead(t *testing.T) {
-	want := time.Date(2026, 1, 2, 3, 4, 5, 678_000_000, time.UTC)
-	for _, body := range []string{
-		`{"lastUpdated":"2026-01-02T03:04:09Z","status":{"IPv4":{"lastUpdated":"2026-01-02T03:04:05.678Z"}}}`,
-		`{"lastUpdated": "2026-01-02 03:04:05.678 +0000 UTC m=+12.345","currentTime": "2026-01-02 03:04:06 +0000 UTC"}`,
+func TestTheTimeOfASyncIsReadFromOldAndNewKubeProxies(t *testing.T) {
+	const metrics = "# HELP\nkubeproxy_sync_proxy_rules_last_timestamp_seconds 1.7673230455e+09\n"
+	for health, want := range map[string]time.Time{
+		`{"lastUpdated":"2026-01-02T03:04:09Z","status":{"IPv4":{"lastUpdated":"2026-01-02T03:04:07Z"}}}`: time.Unix(1767323047, 0),
+		`{"lastUpdated": "2026-01-02 03:04:09 +0000 UTC m=+12.345"}`:                                      time.Unix(1767323045, 5e8),
 	} {
-		if got, err := parseHealth([]byte(body)); err != nil || !got.Equal(want) {
-			t.Errorf("%s: got %v, %v", body, got, err)
+		pages := map[string]string{"/healthz": health, "/metrics": metrics}
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.WriteString(w, pages[r.URL.Path])
+		}))
+		t.Cleanup(server.Close)
+		watcher := syncWatcher{health: server.URL + "/healthz", metrics: server.URL + "/metrics"}
+		if got, err := watcher.lastSync(server.Client()); err != nil || !got.Equal(want) {
+			t.Errorf("%s: got %v, %v", health, got, err)
 		}
 	}
 }

@@ -62,6 +62,8 @@ func (s *apiServer) served() map[string][]metav1.APIResource {
 		"v1": {
 			{Name: "namespaces", Kind: "Namespace"},
 			{Name: "services", Kind: "Service", Namespaced: true},
+			{Name: "persistentvolumes", Kind: "PersistentVolume"},
+			{Name: "persistentvolumeclaims", Kind: "PersistentVolumeClaim", Namespaced: true},
 			{Name: "serviceaccounts", Kind: "ServiceAccount", Namespaced: true},
 		},
 		"apps/v1": {

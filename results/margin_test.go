@@ -1,0 +1,55 @@
+package results_test
+
+import (
+	"math"
+	"testing"
+
+	"kindsoak/results"
+	h "kindsoak/results/history"
+	"kindsoak/results/internal/story"
+)
+
+// aimed has "old" deleted at 10 s by an aimed fault. The route lets go at one time, and the pod exits at 14 s.
+func aimed(letGo int) *story.Story {
+	s := deleted(h.Service).Served(letGo-30, "old").Stop(10_010, 14_000, "old").
+		Add(letGo, h.Event{Kind: h.RouteSynced, Source: h.FromProxy})
+	for i := range s.Events {
+		if s.Events[i].Kind == h.FaultStart {
+			s.Events[i].Timing = h.Worst
+		}
+	}
+	return s
+}
+
+func closingAt(at int, s *story.Story) *story.Story {
+	return s.Add(2000, h.Event{Kind: h.PortOpen, Source: h.FromKernel, Pod: "old"}).
+		Add(at, h.Event{Kind: h.PortClosed, Source: h.FromKernel, Pod: "old"})
+}
+
+func TestTheMarginIsFromTheRoutesLettingGoToThePodsLastService(t *testing.T) {
+	failingEarly := deleted(h.Service).Stop(10_010, 14_000, "old").
+		Request(10_700, 1, "old", h.Fresh, 503).Request(10_980, 1, "old", h.Fresh, 503).
+		Add(11_000, h.Event{Kind: h.RouteSynced, Source: h.FromProxy})
+	for name, c := range map[string]struct {
+		story *story.Story
+		want  results.Margin
+	}{
+		"its port closes before it exits":    {closingAt(12_000, aimed(11_000)), results.Margin{Least: 1}},
+		"only its exit was seen":             {aimed(11_000), results.Margin{Least: 3, Bound: true}},
+		"errors come while its port is open": {closingAt(13_000, failingEarly), results.Margin{Least: -0.3}},
+	} {
+		got := judge(t, c.story).Margin
+		if got == nil || math.Abs(float64(got.Least-c.want.Least)) > 1e-9 || got.Bound != c.want.Bound {
+			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
+		}
+	}
+}
+
+func TestAFaultThatMissedItsMomentIsNoEvidence(t *testing.T) {
+	for letGo, want := range map[int]results.Verdict{10_980: results.Pass, 10_300: results.Invalid} {
+		cell := judge(t, closingAt(12_000, aimed(letGo)))
+		if cell.Verdict != want || cell.PerFault[0].Missed != (want == results.Invalid) {
+			t.Errorf("let go at %d: got %s, because %q", letGo, cell.Verdict, cell.Reasons)
+		}
+	}
+}
