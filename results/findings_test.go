@@ -190,6 +190,10 @@ func findingCases() []findingCase {
 				Stop(10_090, 10_100, "old").Add(10_400, h.Event{
 				Kind: h.KubernetesEvent, Source: h.FromAPI, Pod: "old", Container: "app", Reason: "FailedPreStopHook",
 			}), "prestop-failed"},
+		{"a hook that dies with the server that it stopped",
+			deleted(h.Service).On(10_005, "old", h.PreStopStarted).Add(13_000, h.Event{
+				Kind: h.PreStopFailed, Source: h.FromKubelet, Pod: "old", Container: "app", Detail: "exited with 137: ",
+			}).Stop(13_010, 13_020, "old"), ""},
 		{"a hook that ends well",
 			deleted(h.Service).On(10_005, "old", h.PreStopStarted).On(13_000, "old", h.PreStopEnded).
 				Stop(13_010, 13_020, "old"), ""},

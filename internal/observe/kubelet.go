@@ -33,7 +33,7 @@ func (l *kubeletLog) add(at time.Time, line string) (entry string, began time.Ti
 	case l.entry == "" || entryStart.MatchString(line):
 		l.began, entry = at, line
 	case closes:
-		entry = l.entry + strconv.Quote(l.value.String()) + rest
+		entry = l.entry + strconv.Quote(strings.TrimSpace(l.value.String())) + rest
 	default:
 		if l.value.Len() < longestValue {
 			l.value.WriteString(strings.TrimSpace(line) + "\n")

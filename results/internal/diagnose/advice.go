@@ -80,6 +80,11 @@ func hasHook(process *lifecycle.Process) bool {
 	return settings.PreStop != nil || process.PreStop.Started != never
 }
 
+func hasCommandWithoutSleep(process *lifecycle.Process) bool {
+	settings, _ := settingsOf(process)
+	return settings.PreStop != nil && strings.HasPrefix(settings.PreStop.Name, "exec") && settings.PreStop.Sleep == 0
+}
+
 // graceFor returns a clause that makes room for a delay, if the pod's grace period has none.
 func graceFor(pod *lifecycle.Pod, delaySeconds int64) string {
 	delay := history.Micros(delaySeconds) * history.Second
@@ -97,7 +102,7 @@ func delayAdvice(c *lifecycle.Cell, pod *lifecycle.Pod, failedAt history.Micros)
 	}
 	main, needed := pod.Main(), neededDelay(c)
 	hook := main.PreStop
-	stoppedByHook := hook.Started != never && failedAt < min(hook.Ended, main.Signalled)-skew
+	stoppedByHook := outlivedByHook(main) || hook.Started != never && failedAt < min(hook.Ended, main.Signalled)-skew
 	var advice string
 	switch {
 	case pod.Grace == 0:
@@ -111,6 +116,8 @@ func delayAdvice(c *lifecycle.Cell, pod *lifecycle.Pod, failedAt history.Micros)
 		advice = fmt.Sprintf("%s stops the server too soon: have it sleep %d s before it does", hookOf(main), needed)
 	case usedUpGrace(pod, main):
 		advice = fmt.Sprintf("the grace period cut short %s, which must last %d s", hookOf(main), needed)
+	case hasCommandWithoutSleep(main):
+		advice = fmt.Sprintf("%s ends too soon: begin it with a sleep of %d s", hookOf(main), needed)
 	default:
 		advice = fmt.Sprintf("lengthen %s to %d s", hookOf(main), needed)
 	}

@@ -30,7 +30,7 @@ var errorsWhileStopping = &Rule{
 		if o.last >= main.Signalled-skew {
 			when = "after " + signalOf(main)
 		}
-		text := fmt.Sprintf("%s it went on accepting, but answered with errors from %s after deletion",
+		text := fmt.Sprintf("%s it answered with errors, to requests sent from %s after deletion",
 			when, since(o.Pod.Deleted, o.first))
 		if routed := o.routed; routed.From != never {
 			text += fmt.Sprintf("; %s kept routing to the pod for %s more", c.Route.Title, since(routed.From, routed.To))
@@ -43,7 +43,7 @@ var errorsWhileStopping = &Rule{
 		if routed := o.routed; routed.From != never && !delayedEnough(c, o.Pod, routed) {
 			return advice + ". Or else keep new connections from it by then: " + delayAdvice(c, o.Pod, routed.From)
 		}
-		return advice + ". A longer delay does not help: the errors went to requests in progress and open connections"
+		return advice + ". A longer delay is not enough: the errors went to requests in progress and open connections"
 	},
 }
 

@@ -56,5 +56,14 @@ var missingProgram = regexp.MustCompile(`executable file not found|: not found|c
 func hookFailed(pod *lifecycle.Pod, process *lifecycle.Process) bool {
 	hook := process.PreStop
 	return pod.Stopped(process) && hook.Failed < min(hook.TimedOut, process.Signalled+skew, never) &&
-		!usedUpGrace(pod, process)
+		!usedUpGrace(pod, process) && !outlivedByHook(process)
+}
+
+// outlivedByHook is true of a process that exited while its hook still ran. The hook then gets SIGKILL.
+func outlivedByHook(process *lifecycle.Process) bool {
+	hook := process.PreStop
+	killed := strings.Contains(hook.Error, "exited with 137") && process.Exited <= hook.Failed+skew
+	exitedFirst := hook.Started < process.Exited && process.Exited < min(hook.Ended, hook.Failed, hook.TimedOut) &&
+		process.Exited <= process.Signalled
+	return (killed || exitedFirst) && process.Killed == never && !outOfMemory(process)
 }

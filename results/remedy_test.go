@@ -1,0 +1,103 @@
+package results_test
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"kindsoak/results"
+	"kindsoak/results/history"
+)
+
+// Each history in testdata/checked is of `kindsoak check` on a real cluster, with an application that has one defect.
+var checkedApplications = map[string]struct {
+	finding history.FindingID
+	// remedy and shows are parts of its remedy and its evidence. The remedy must not say misleads.
+	remedy, shows, misleads string
+}{
+	"hook-prints": {
+		finding: "prestop-failed", remedy: "mend what it reports",
+		shows: "it printed: deregistering", misleads: "own argument",
+	},
+	"answers-503": {
+		finding: "errors-while-stopping", remedy: "close the listener first",
+		shows: "http-503",
+	},
+	"needs-sidecar": {
+		finding: "sidecar-exited-first", remedy: "keep container db-proxy up",
+		shows: "container db-proxy was stopped",
+	},
+	"short-hook": {
+		finding: "stopped-while-routed", remedy: "sleep.seconds is 0) to 2 s",
+		misleads: "add a preStop",
+	},
+	"no-budget": {
+		finding: "no-ready-endpoints", remedy: "add a PodDisruptionBudget",
+		misleads: "replicas",
+	},
+	"readiness-flaps": {
+		finding: "no-ready-endpoints", remedy: "raise its failureThreshold from 1",
+		misleads: "Budget",
+	},
+	"crashes": {
+		finding: "crashed", remedy: "with code 1",
+		shows: "out of cheese",
+	},
+	"out-of-memory": {
+		finding: "crashed", remedy: "resources.limits.memory of container app is 48Mi",
+		shows: "killed for lack of memory",
+	},
+	"nginx-sigterm": {
+		finding: "in-flight-cut", remedy: "SIGQUIT for nginx",
+		shows: "was sent SIGTERM",
+	},
+	"nginx-quit-first": {
+		finding: "stopped-while-routed", remedy: "have it sleep 2 s before it does",
+		misleads: "Also",
+	},
+	"nginx-quit-returns": {
+		finding: "stopped-while-routed", remedy: "begin it with a sleep of 2 s",
+		misleads: "lengthen",
+	},
+	"pool-closed": {
+		finding: "errors-while-stopping", remedy: "A longer delay is not enough",
+		shows: "http-500",
+	},
+	"no-shell": {
+		finding: "prestop-failed", remedy: "needs a program that the image lacks",
+		shows: "/bin/sh",
+	},
+	"unready-published": {
+		finding: "ready-but-not-serving", remedy: "publishNotReadyAddresses: true",
+		misleads: "readinessProbe",
+	},
+	"exclusive-volume": {
+		finding: "rollout-stalled", remedy: "the claim data is ReadWriteOnce",
+		shows: "Pending",
+	},
+	"no-readiness": {
+		finding: "ready-but-not-serving", remedy: "has no readinessProbe",
+	},
+}
+
+func TestEachDefectGetsItsCauseAndARemedyThatFits(t *testing.T) {
+	for name, want := range checkedApplications {
+		t.Run(name, func(t *testing.T) {
+			cell, err := results.ReadCell(filepath.Join("testdata", "checked", name+".jsonl.zst"))
+			must(t, err)
+			i := slices.IndexFunc(cell.Findings, func(f results.Finding) bool { return f.ID == want.finding })
+			if i < 0 || cell.Verdict != results.Fail || cell.Unattributed > 0 {
+				t.Fatalf("got %s, with %q", cell.Verdict, causes(cell))
+			}
+			got := cell.Findings[i]
+			if !strings.Contains(got.Evidence[0].Text, want.shows) {
+				t.Errorf("no %q in the evidence: %s", want.shows, got.Evidence[0].Text)
+			}
+			misled := want.misleads != "" && strings.Contains(got.Remedy, want.misleads)
+			if misled || !strings.Contains(got.Remedy, want.remedy) {
+				t.Errorf("got the remedy: %s", got.Remedy)
+			}
+		})
+	}
+}
