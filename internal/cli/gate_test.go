@@ -111,10 +111,12 @@ func TestACellThatHasGoneIsOnlyNotedByARunsOwnGate(t *testing.T) {
 }
 
 func TestVersionsAreComparedThoughOneSkipsACell(t *testing.T) {
-	for _, versions := range []string{"1.25,1.34", "1.34,1.25"} {
-		_, stdout, _ := command(t, "compare", "../../results/baselines", "--suite", "default", "--versions", versions)
-		if strings.Contains(stdout, "conditions differ") || !strings.Contains(stdout, "one version skips some") {
-			t.Errorf("got %s", stdout)
+	for _, stored := range []string{"../../results/baselines", recorded + "random-baselines"} {
+		for _, versions := range []string{"1.25,1.34", "1.34,1.25"} {
+			_, stdout, _ := command(t, "compare", stored, "--suite", "default", "--versions", versions)
+			if strings.Contains(stdout, "conditions differ") || strings.Count(stdout, " terminate ") != 6 {
+				t.Errorf("got %s", stdout)
+			}
 		}
 	}
 }

@@ -140,9 +140,10 @@ func (p *Plan) divide(workloads []suite.Workload) {
 func (p *Plan) cellsOf(w suite.Workload, version kubeversion.Version) []cellPlan {
 	var cells []cellPlan
 	for _, name := range w.Routes {
+		id := history.CellID{Kubernetes: version.String(), Workload: w.Name, Route: name}
 		cells = append(cells, cellPlan{
-			Workload:    w,
-			id:          history.CellID{Kubernetes: version.String(), Workload: w.Name, Route: name},
+			Workload:    p.atBaselinesRate(w, id),
+			id:          id,
 			app:         app.Of(w),
 			route:       w.Proxies.Route(name, p.cluster.KubeProxy.MinSyncPeriod),
 			unsupported: p.unsupported(w, version),

@@ -1,0 +1,26 @@
+package run
+
+import (
+	"testing"
+
+	"kindsoak/chaos"
+	"kindsoak/results/compare"
+	"kindsoak/results/history"
+)
+
+func TestARunMeasuresWhatItsBaselineCanBeComparedWith(t *testing.T) {
+	for baseline, want := range map[string]struct {
+		rate, rounds int
+		timing       history.Timing
+	}{
+		"":                        {rate: 10, timing: history.Worst},
+		"../../results/baselines": {rate: 10, timing: history.Worst, rounds: compare.MaxLooks},
+		"../../results/testdata/random-baselines": {rate: 20, timing: chaos.Both},
+	} {
+		plan := mustPlan(t, Options{Suite: "default", Baseline: baseline})
+		got := plan.fitToBaseline(runner{Plan: plan}.cellPlan(plan.batches[0].cells[0]))
+		if got.Load.Rate != want.rate || got.Faults.Timing != want.timing || got.Rounds != want.rounds {
+			t.Errorf("%q: rate %d, timing %s, %d rounds", baseline, got.Load.Rate, got.Faults.Timing, got.Rounds)
+		}
+	}
+}
