@@ -19,6 +19,7 @@ func ReadCell(path string) (Cell, error) {
 		return Cell{}, err
 	}
 	if cell.Verdict == Pass {
+		cell.noteLapses()
 		cell.requireAim()
 	}
 	if r.onlyProbed {
@@ -50,6 +51,7 @@ func (r *record) judge(path string, whyInvalid func(Cell, *sums) []string) (Cell
 		cell.Faults[fault.Kind]++
 	}
 	r.markRepeated(cell.PerFault)
+	cell.ReadinessLapses = readinessLapses(r.life)
 
 	s := newSums(r, &cell)
 	if err := reread(path, history.Visitor{Request: s.add}); err != nil {

@@ -81,6 +81,15 @@ func TestNoPassRestsOnAPathThatOnlyAProbeNames(t *testing.T) {
 	}
 }
 
+func TestAPassTellsOfPodsThatLostReadinessByThemselves(t *testing.T) {
+	for pod, want := range map[string]int{"old": 0, "other": 1} {
+		cell := judge(t, deleted(h.Service).Add(12_000, h.Event{Kind: h.PodUnready, Source: h.FromAPI, Pod: pod}))
+		if cell.ReadinessLapses != want || len(cell.NotTested) != want {
+			t.Errorf("%s: got %d, and %q", pod, cell.ReadinessLapses, cell.NotTested)
+		}
+	}
+}
+
 func TestFailuresWithNoCauseAreDivided(t *testing.T) {
 	s := deleted(h.Service).Refused(11_000, "other").Refused(11_500, "").Request(12_000, 1, "other", h.Fresh, 500)
 	want := &results.Unexplained{

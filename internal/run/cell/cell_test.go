@@ -23,6 +23,7 @@ type written struct {
 	// steps are the kinds of the harness's own events.
 	steps    []history.Kind
 	problems string
+	said     string
 	requests int
 	end      history.End
 }
@@ -44,15 +45,16 @@ func measure(ctx context.Context, t *testing.T, f *fake, plan cell.Plan) written
 	if err != nil {
 		t.Fatal(err)
 	}
+	var w written
 	err = cell.New(plan, cell.Parts{
 		Cluster: fakeCluster{f}, Observer: fakeObserver{f}, App: fakeApp{f},
 		Route:   route.Defaults().Route(route.Default, 10*time.Millisecond),
 		Turns:   cell.NewTurns(0, 1, func(context.Context, int, bool) error { return nil }),
-		History: writer, Scrub: strings.NewReplacer("hush", "[secret]").Replace, Say: func(string) {},
+		History: writer, Scrub: strings.NewReplacer("hush", "[secret]").Replace,
+		Say:     func(line string) { w.said += line },
 		Referee: fakeReferee{f},
 	}).Run(ctx)
 
-	var w written
 	err = errors.Join(err, history.Read(history.Path(dir, plan.ID), history.Visitor{
 		Event: func(event history.Event) {
 			if event.Kind == history.Problem {
@@ -83,6 +85,20 @@ func TestACellGoesThroughItsSchedule(t *testing.T) {
 	}
 	if got.problems != "" || got.requests == 0 || len(got.end.Planned) != 2 {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestLoadGoesOnAfterTheFaultsIfPodsLostReadinessByThemselves(t *testing.T) {
+	t.Parallel()
+	for lapses, watches := range map[int]bool{0: false, 2: true} {
+		f := &fake{onDelete: accept, spoil: func(judged *results.Cell) { judged.ReadinessLapses = lapses }}
+		plan := twoDeletes()
+		plan.Faults.Timing = chaos.Both
+		plan.Faults.Count = 1
+		got := measure(t.Context(), t, f, plan)
+		if strings.Contains(got.said, "watching whether") != watches || got.problems != "" {
+			t.Errorf("with %d lapses: got %+v", lapses, got)
+		}
 	}
 }
 

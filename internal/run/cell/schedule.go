@@ -12,6 +12,8 @@ import (
 	"kindsoak/results"
 )
 
+const lapseWatch = time.Minute
+
 // injectAll runs the control window and then the schedule, unless the cell proves to be invalid before its end.
 func (c *Cell) injectAll(parent context.Context) error {
 	ctx, giveUp := context.WithCancelCause(parent)
@@ -65,7 +67,7 @@ type rounds struct {
 // run goes on, a round at a time, until the verdict is settled or the rounds are used up.
 func (r *rounds) run(ctx context.Context) error {
 	r.repeated = map[int]bool{}
-	for range max(1, r.cell.Rounds) {
+	for round := 1; ; round++ {
 		for range r.cell.Faults.Count {
 			step, _ := r.next()
 			if err := r.inject(ctx, step); err != nil {
@@ -73,11 +75,23 @@ func (r *rounds) run(ctx context.Context) error {
 			}
 		}
 		judged, err := r.repeatSpoiled(ctx)
-		if err != nil || r.cell.Rounds <= 1 || r.cell.Referee.Settled(judged) {
+		if err != nil {
 			return err
 		}
+		if round >= r.cell.Rounds || r.cell.Referee.Settled(judged) {
+			return r.cell.watchLapses(ctx, judged)
+		}
 	}
-	return nil
+}
+
+// watchLapses goes on with the load alone, if pods have failed readiness by themselves. Faults keep pods young
+// and of different ages, which can be all that keeps them from failing it together.
+func (c *Cell) watchLapses(ctx context.Context, judged results.Cell) error {
+	if !c.aims() || judged.ReadinessLapses == 0 || judged.Failed > 0 {
+		return nil
+	}
+	c.Say(c.ID.String() + ": pods have failed readiness by themselves; watching whether they do so together")
+	return rig.Sleep(ctx, min(lapseWatch, c.Patience))
 }
 
 func (r *rounds) inject(ctx context.Context, step chaos.Step) error {
