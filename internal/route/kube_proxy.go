@@ -84,13 +84,12 @@ func (k *kubeProxy) aim(ctx context.Context, node string) error {
 	began := time.Now()
 	go func() { stop(k.keepChanging(ctx, burst)) }()
 
-	for counted, seen := began, 0; ; {
+	var seen []time.Duration
+	for counted := began; ; {
 		last, next := syncs.Last()
 		if last.After(counted) {
-			counted, seen = last, seen+1
-			// A sync that had to wait shows that the burst is used up.
-			spent := seen >= burst || last.Sub(began) > k.period/2
-			if spent && time.Since(last) < fresh || seen >= burst+extraSyncs {
+			counted, seen = last, append(seen, last.Sub(began))
+			if burstIsSpent(burst, k.period, seen) && time.Since(last) < fresh || len(seen) >= burst+extraSyncs {
 				return nil
 			}
 		}
@@ -100,6 +99,19 @@ func (k *kubeProxy) aim(ctx context.Context, node string) error {
 			return context.Cause(ctx)
 		}
 	}
+}
+
+// burstIsSpent tells from the ends of kube-proxy's syncs, counted from the decoy's first change, that it must now wait.
+// A burst is earned back while its syncs run, so slow ones do not spend it: then only a sync that had to wait is proof.
+func burstIsSpent(burst int, period time.Duration, syncs []time.Duration) bool {
+	if len(syncs) < burst {
+		return false
+	}
+	if burst == 1 {
+		return true
+	}
+	last, previous := syncs[len(syncs)-1], syncs[len(syncs)-2]
+	return last < period/3 || last-previous > period*3/4
 }
 
 // keepChanging returns only with an error. A burst is earned back bit by bit, so it takes frequent changes to spend it.
