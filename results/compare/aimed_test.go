@@ -75,6 +75,7 @@ func TestAimedVerdictsAndWhenTheyAreSettled(t *testing.T) {
 		"a first finding":         {steady(1), finding(steady(1), 2), compare.Regressed},
 		"a chance finding":        {lossy(steady(1)), finding(lossy(steady(1)), 2), compare.Same},
 		"a suspicious finding":    {lossy(steady(4)), finding(lossy(steady(1)), 3), compare.Inconclusive},
+		"from never to always":    {lossy(steady(1)), finding(lossy(steady(1)), 3), compare.Inconclusive},
 		"a proven finding":        {lossy(steady(4)), finding(lossy(steady(3)), 9), compare.Regressed},
 		"a finding grows common":  {finding(steady(12), 1), finding(steady(12), 36), compare.Regressed},
 		"and among random faults": {finding(losing(36, 0), 1), finding(losing(36, 0), 36), compare.Regressed},

@@ -84,7 +84,7 @@ func (f frequency) judge(level float64) Finding {
 		finding.Verdict = Regressed
 	case f.appears(f.recent, f.old), rises(f.recent, f.old, level):
 		finding.Verdict = Improved
-	case f.timing == history.Worst && rises(f.old, f.recent, suspicious):
+	case f.timing == history.Worst && rises(f.old, f.recent, suspicious), f.flips():
 		finding.Verdict = Inconclusive
 	}
 	return finding
@@ -97,6 +97,9 @@ func (f frequency) appears(from, to occurrence) bool {
 	}
 	return from.count == 0 && to.recurs()
 }
+
+// flips is from never to always, or back. That is not the same, even where the faults are too few for any test.
+func (f frequency) flips() bool { return math.Abs(f.recent.share()-f.old.share()) == 1 }
 
 func rises(from, to occurrence, level float64) bool {
 	return to.share()-from.share() > shareTolerance && fisher(from, to) <= level
