@@ -23,8 +23,9 @@ const (
 	auto = "auto"
 	// own runs a suite as it is written, against its expectations alone.
 	own = "own"
-	// faultsOfABaseline takes the place of auto where there is nothing to compare with yet.
-	faultsOfABaseline = "24"
+	// faultsOfABaseline takes the place of auto where there is nothing to compare with yet. It gives each kind of the
+	// usual mix one fault of each timing. Margins vary so little that more would seldom change a verdict.
+	faultsOfABaseline = "6"
 	// maxJobs is the most that GitHub takes in a matrix.
 	maxJobs = 256
 )
@@ -129,8 +130,8 @@ func (p Plan) Find(name string) (Job, *Part, error) {
 	return Job{}, nil, fmt.Errorf("the plan has no job %q: `kindsoak nightly jobs` lists them", name)
 }
 
-// Arguments returns the arguments of `kindsoak run` that say what the job measures. A baseline needs more faults than a run
-// that is compared with it, and of both timings.
+// Arguments returns the arguments of `kindsoak run` that say what the job measures. A baseline has faults of both
+// timings, so that a run with either can be compared with it.
 func (j Job) Arguments(forBaseline bool) []string {
 	args := []string{"--k8s", j.Version, "--shard", j.shard}
 	switch {

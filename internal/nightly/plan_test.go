@@ -27,7 +27,7 @@ func TestAPlanHasAJobForEachVersionAndShard(t *testing.T) {
 		want        string
 	}{
 		{"shop-1.34-2", false, "--k8s 1.34 --shard 2/2 --timing worst --workload web -- suites/shop.yaml"},
-		{"shop-1.34-2", true, "--k8s 1.34 --shard 2/2 --faults 24 --timing both --workload web -- suites/shop.yaml"},
+		{"shop-1.34-2", true, "--k8s 1.34 --shard 2/2 --faults 6 --timing both --workload web -- suites/shop.yaml"},
 		{"shop-1.25-1", true, "--k8s 1.25 --shard 1/1 --faults 8 --timing both -- suites/shop.yaml"},
 		{"smoke-own-1.34-1", true, "--k8s 1.34 --shard 1/1 -- smoke"},
 	} {
