@@ -66,7 +66,7 @@ func ReadDetail(cell Cell, buckets int, faults []int) (Detail, error) {
 			d.Lanes[fault.Number] = lanesOf(life, lifecycle.Span{From: fault.Start, To: end})
 		}
 	}
-	for i := 0; life.Released && i < len(d.Buckets); i++ {
+	for i := 0; life.TestsRelease && i < len(d.Buckets); i++ {
 		d.Buckets[i].Phase = life.PhaseAt(r.Load.From + length*history.Micros(2*i+1)/history.Micros(2*len(d.Buckets)))
 	}
 	strained := r.Strained()
@@ -119,7 +119,7 @@ func lanesOf(life *lifecycle.Cell, window lifecycle.Span) *Lanes {
 		}
 		add(&lane.Routed, max(pod.FirstRouted, pod.Ready), pod.LastRouted)
 		add(&lane.Deleted, pod.Deleted, pod.Deleted)
-		for _, p := range pod.Processes {
+		for _, p := range pod.ContainerRuns {
 			add(&lane.PreStop, p.PreStop.Started, min(p.PreStop.Ended, p.PreStop.Failed, p.Signalled))
 			add(&lane.Stopping, p.Signalled, p.Exited)
 			add(&lane.Signalled, p.Signalled, p.Signalled)

@@ -36,6 +36,15 @@ func withFailedWorkloads(s *story.Story, accepted ...finding.ID) *story.Story {
 	return accepting(s, accepted...).Add(2000, worker).Add(3000, job).Add(4000, worker)
 }
 
+func TestAnotherWorkloadsFailureIsPlacedAtThatWorkload(t *testing.T) {
+	s := withFailedWorkloads(deleted(h.Service))
+	worker := h.Place{File: "worker.yaml", Line: 3, Object: "Deployment/worker"}
+	s.Header.Manifests.Others = []h.Place{{File: "db.yaml", Line: 1, Object: "StatefulSet/db"}, worker}
+	if place := judge(t, s).Findings[0].Place; *place != worker {
+		t.Errorf("got %s", place)
+	}
+}
+
 func TestAnotherWorkloadsFailureFailsTheCell(t *testing.T) {
 	neverBegan := &story.Story{Header: story.New(h.Service).Header}
 	neverBegan.Add(5000, h.Event{Kind: h.Problem, Source: h.FromHarness, Detail: "it did not start"})

@@ -32,8 +32,8 @@ type Subject struct {
 	Ports []string
 	// NamesRecur is set if a pod's replacement has its name.
 	NamesRecur bool
-	// Released asks for history.ReleaseEvents. The first pods are those of the old release.
-	Released bool
+	// TestsRelease asks for history.ReleaseEvents. The first pods are those of the old release.
+	TestsRelease bool
 	// Callers, if set, selects the pods of a frontend that a release may replace.
 	Callers string
 	// Scrub, if set, hides secrets in text that comes from the application.
@@ -63,7 +63,7 @@ type Watch interface {
 	// HoldDeletions delays each deletion of one of the pods by a controller until hold returns, for up to 30 s.
 	HoldDeletions(ctx context.Context, hold func(node string)) error
 
-	// The rest is for a Subject that is Released.
+	// The rest is for a Subject with TestsRelease set.
 
 	// ExpectRelease says whose pods those are that have a template which has not been seen before.
 	ExpectRelease(release history.Release)

@@ -53,7 +53,7 @@ func (c *commandReleaser) install(ctx context.Context) error {
 	}
 	needed := []*manifest.Object{c.in.App.Workload.Object}
 	if c.in.App.TakesLoad() {
-		needed = append(needed, c.in.App.Loaded().Service)
+		needed = append(needed, c.in.App.UnderLoad().Service)
 	}
 	for _, o := range needed {
 		isIt := func(u *unstructured.Unstructured) bool {

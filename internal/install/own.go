@@ -46,7 +46,7 @@ func (own) Alone() bool { return true }
 
 func (o own) SettleTimeout() time.Duration {
 	var longest time.Duration
-	for _, app := range append(o.Releases(), o.Loaded()) {
+	for _, app := range append(o.Releases(), o.UnderLoad()) {
 		longest = max(longest, settleTimeout(o.replicas, app.StartUp(), app.Workload.Grace()))
 	}
 	return longest
@@ -81,7 +81,7 @@ func (o own) Contents() []string {
 }
 
 func (o own) On(site Site) cluster.Installer {
-	installation := &deploy.Installation{Cluster: site.Cluster, App: o.Releases()[0], Released: o.Old != nil, Images: site.Local}
+	installation := &deploy.Installation{Cluster: site.Cluster, App: o.Releases()[0], TestsRelease: o.Old != nil, Images: site.Local}
 	confinement := kindcluster.Confinement{Agent: site.Agent, Allowed: o.egress}
 	if o.HasNetworkPolicies() {
 		confinement.PolicyImage = site.PolicyImage
@@ -146,11 +146,11 @@ func (p ownInstaller) Install(ctx context.Context, namespace string, adapt func(
 	if err := p.install(ctx); err != nil {
 		return cluster.Installed{}, err
 	}
-	service, err := p.LoadedService(ctx)
+	service, err := p.ServiceUnderLoad(ctx)
 	app := p.own.App
 	installed := cluster.Installed{Service: service, ExclusiveClaim: app.ExclusiveClaim(), Target: p.target(app.Workload, p.selector(app.Workload, deploy.Disrupted))}
 	for _, release := range app.Releases() {
-		installed.PortNames = append(installed.PortNames, release.Loaded().Port.Name)
+		installed.PortNames = append(installed.PortNames, release.UnderLoad().Port.Name)
 		if release.ServiceSpec().SessionAffinity == corev1.ServiceAffinityClientIP {
 			installed.SessionAffinity = true
 		}

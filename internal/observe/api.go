@@ -12,7 +12,7 @@ import (
 	"kindsoak/results/history"
 )
 
-func (c *subjectWatch) onPod(pod *corev1.Pod, gone bool, at history.Micros) {
+func (c *namespaceWatch) onPod(pod *corev1.Pod, gone bool, at history.Micros) {
 	name := c.nameOf(pod.Name, pod.UID)
 	note := func(kind history.Kind, event history.Event) {
 		event.At, event.Kind, event.Source, event.Pod = at, kind, history.FromAPI, name
@@ -64,7 +64,7 @@ func (c *subjectWatch) onPod(pod *corev1.Pod, gone bool, at history.Micros) {
 	}
 }
 
-func (c *subjectWatch) onSlice(slice *discoveryv1.EndpointSlice, gone bool, at history.Micros) {
+func (c *namespaceWatch) onSlice(slice *discoveryv1.EndpointSlice, gone bool, at history.Micros) {
 	before, now := c.slices[slice.Name], map[string]history.Endpoint{}
 	// A pod that lacks the Service's named port is put in a slice of its own, which routes nothing.
 	routes := !gone && c.portOf(slice) != 0
@@ -101,7 +101,7 @@ func (c *subjectWatch) onSlice(slice *discoveryv1.EndpointSlice, gone bool, at h
 }
 
 // noteAddresses lets requests be traced to a pod that the Service lists although it is not the subject's.
-func (c *subjectWatch) noteAddresses(pod string, addresses []string) {
+func (c *namespaceWatch) noteAddresses(pod string, addresses []string) {
 	for _, text := range addresses {
 		if address, err := netip.ParseAddr(text); err == nil {
 			c.byAddress[address] = pod
@@ -115,7 +115,7 @@ func conditionsOf(given discoveryv1.EndpointConditions) history.Endpoint {
 	return history.Endpoint{Ready: ready, Serving: *cmp.Or(given.Serving, &ready), Terminating: given.Terminating != nil && *given.Terminating}
 }
 
-func (c *subjectWatch) onEvent(event *corev1.Event, gone bool, at history.Micros) {
+func (c *namespaceWatch) onEvent(event *corev1.Event, gone bool, at history.Micros) {
 	noted := history.Event{At: at, Kind: history.KubernetesEvent, Source: history.FromAPI, Reason: event.Reason, Detail: event.Message}
 	if about := event.InvolvedObject; about.Kind == "Pod" {
 		noted.Pod = c.nameOf(about.Name, about.UID)

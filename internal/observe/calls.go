@@ -8,7 +8,7 @@ import (
 	"kindsoak/results/history"
 )
 
-func (c *subjectWatch) FollowCalls(node string, callers []netip.Addr) {
+func (c *namespaceWatch) FollowCalls(node string, callers []netip.Addr) {
 	o := c.observer
 	onLine := func(line string) {
 		if e, seen, ok := parseFlow(line); ok && (slices.Contains(callers, e.from.Addr()) || c.isCaller(e.from.Addr())) {
@@ -19,7 +19,7 @@ func (c *subjectWatch) FollowCalls(node string, callers []netip.Addr) {
 }
 
 // onCall records a pod's first call and those after its deletion. The rest explain nothing, and may be very many.
-func (c *subjectWatch) onCall(call flow) {
+func (c *namespaceWatch) onCall(call flow) {
 	c.observer.mu.Lock()
 	defer c.observer.mu.Unlock()
 	name := c.byAddress[call.behind]
@@ -34,7 +34,7 @@ func (c *subjectWatch) onCall(call flow) {
 	}
 }
 
-func (c *subjectWatch) LastCalled() string {
+func (c *namespaceWatch) LastCalled() string {
 	c.observer.mu.Lock()
 	defer c.observer.mu.Unlock()
 	return c.lastCalled

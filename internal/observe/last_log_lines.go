@@ -9,7 +9,7 @@ import (
 
 // recordLastLogLines records the end of the log of a container that has exited although its pod was not deleted. It reads
 // the node's file, as the API may by then show the log of the restarted container.
-func (c *subjectWatch) recordLastLogLines(id string, exit history.Event) {
+func (c *namespaceWatch) recordLastLogLines(id string, exit history.Event) {
 	pod := c.pods[exit.Pod]
 	isIt := func(container history.Container) bool { return container.Name == exit.Container }
 	if pod == nil || pod.deleted || !slices.ContainsFunc(pod.containers, isIt) {

@@ -41,7 +41,7 @@ type Observer struct {
 	webhookOpened chan watcher.Webhook
 
 	mu    sync.Mutex
-	cells map[string]*subjectWatch
+	cells map[string]*namespaceWatch
 	// containers is keyed by the runtime's ids. The runtime's events can come before the API says whose they are.
 	containers map[string]*container
 	swept      history.Micros
@@ -51,7 +51,7 @@ type Observer struct {
 // Start begins to follow the nodes. With nodePorts, it tracks the workers' connections as well.
 func Start(ctx context.Context, c *kindcluster.Cluster, agentFile string, nodePorts bool) (*Observer, error) {
 	o := &Observer{
-		cluster: c, cells: map[string]*subjectWatch{}, containers: map[string]*container{},
+		cluster: c, cells: map[string]*namespaceWatch{}, containers: map[string]*container{},
 		watchers: map[string]*nodeWatcher{}, webhookOpened: make(chan watcher.Webhook, 1),
 		controlPlane: c.ControlPlane(), nodePorts: nodePorts,
 	}

@@ -15,16 +15,16 @@ import (
 )
 
 // watching returns an observer whose clock starts at Unix time 1000, with one running pod, "p".
-func watching() (*Observer, *subjectWatch, *corev1.Pod, *[]history.Event) {
+func watching() (*Observer, *namespaceWatch, *corev1.Pod, *[]history.Event) {
 	began := time.Now().Add(-time.Minute)
 	zero := cluster.Reading{Asked: began, Node: time.Unix(1000, 0), Answered: began}
 	o := &Observer{clock: cluster.NewClock(zero), containers: map[string]*container{}}
 	var events []history.Event
-	c := &subjectWatch{
+	c := &namespaceWatch{
 		observer: o, record: func(e history.Event) { events = append(events, e) },
 		pods: map[string]*podState{}, byAddress: map[netip.Addr]string{},
 	}
-	o.cells = map[string]*subjectWatch{"cell": c}
+	o.cells = map[string]*namespaceWatch{"cell": c}
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: "p"}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app"}}},
 		Status: corev1.PodStatus{

@@ -13,7 +13,7 @@ import (
 )
 
 // onService follows a release that renames the port. Until the slices have the new name, they route nothing.
-func (c *subjectWatch) onService(service *corev1.Service, _ bool, at history.Micros) {
+func (c *namespaceWatch) onService(service *corev1.Service, _ bool, at history.Micros) {
 	isMeant := func(port corev1.ServicePort) bool { return slices.Contains(c.subject.Ports, port.Name) }
 	i := slices.IndexFunc(service.Spec.Ports, isMeant)
 	if service.Name != c.subject.Service || i < 0 {
@@ -26,7 +26,7 @@ func (c *subjectWatch) onService(service *corev1.Service, _ bool, at history.Mic
 }
 
 // portOf returns the number of the pods' port that load goes to, or 0.
-func (c *subjectWatch) portOf(slice *discoveryv1.EndpointSlice) uint16 {
+func (c *namespaceWatch) portOf(slice *discoveryv1.EndpointSlice) uint16 {
 	for _, port := range slice.Ports {
 		if port.Port != nil && ptr.Deref(port.Name, "") == c.port {
 			return uint16(*port.Port)
@@ -37,7 +37,7 @@ func (c *subjectWatch) portOf(slice *discoveryv1.EndpointSlice) uint16 {
 
 // watchPort asks the pod's node whether the pod listens, or until when. A closing counts only for a port that was seen
 // open.
-func (c *subjectWatch) watchPort(name string, untilClosed bool) {
+func (c *namespaceWatch) watchPort(name string, untilClosed bool) {
 	pod := c.pods[name]
 	if pod == nil || pod.port == 0 || c.observer.watchers[pod.node] == nil {
 		return

@@ -10,14 +10,14 @@ import (
 
 // listPrograms asks a pod's node what runs in each container. It is called when the pod becomes an endpoint: at its
 // deletion, the processes could be gone before the node had looked.
-func (c *subjectWatch) listPrograms(name string) {
+func (c *namespaceWatch) listPrograms(name string) {
 	c.askAboutContainers(name, func(container *container) *watcher.Command {
 		return &watcher.Command{Programs: &watcher.Programs{Container: container.id, PID: container.pid}}
 	})
 }
 
 // watchExits asks which ends first, wherever a server is not its container's first process.
-func (c *subjectWatch) watchExits(name string) {
+func (c *namespaceWatch) watchExits(name string) {
 	c.askAboutContainers(name, func(container *container) *watcher.Command {
 		if len(container.pathToServer) < 2 {
 			return nil
@@ -30,7 +30,7 @@ func (c *subjectWatch) watchExits(name string) {
 	})
 }
 
-func (c *subjectWatch) askAboutContainers(name string, ask func(*container) *watcher.Command) {
+func (c *namespaceWatch) askAboutContainers(name string, ask func(*container) *watcher.Command) {
 	node := c.observer.watchers[c.pods[name].node]
 	for _, container := range c.observer.containers {
 		if node != nil && container.cell == c && container.pod == name && container.running() {

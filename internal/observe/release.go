@@ -19,7 +19,7 @@ import (
 	"kindsoak/results/history"
 )
 
-// releaseWatch is what a subjectWatch knows of the releases. It learns all of it from the cluster, so that it need not
+// releaseWatch is what a namespaceWatch knows of the releases. It learns all of it from the cluster, so that it need not
 // know which tool makes them.
 type releaseWatch struct {
 	// expected is the release of any revision that is seen for the first time. It is empty if there is only one.
@@ -46,7 +46,7 @@ func newReleaseWatch() releaseWatch {
 }
 
 // watchRelease follows what a release does beside replacing the subject's pods.
-func (c *subjectWatch) watchRelease(ctx context.Context) error {
+func (c *namespaceWatch) watchRelease(ctx context.Context) error {
 	client, namespace := c.observer.cluster.Client, c.subject.Namespace
 	err := errors.Join(
 		watchAPI(ctx, c, client.BatchV1().Jobs(namespace), "", c.onJob),
@@ -71,7 +71,7 @@ func (r *releaseWatch) releaseOf(pod *corev1.Pod) history.Release {
 	return r.revisions[revision]
 }
 
-func (c *subjectWatch) onJob(job *batchv1.Job, gone bool, at history.Micros) {
+func (c *namespaceWatch) onJob(job *batchv1.Job, gone bool, at history.Micros) {
 	if owner := metav1.GetControllerOf(job); owner != nil && owner.Kind == "CronJob" || ptr.Deref(job.Spec.Suspend, false) {
 		return
 	}
@@ -84,7 +84,7 @@ func (c *subjectWatch) onJob(job *batchv1.Job, gone bool, at history.Micros) {
 }
 
 // onAnyPod looks for a hook that is a Pod.
-func (c *subjectWatch) onAnyPod(pod *corev1.Pod, gone bool, at history.Micros) {
+func (c *namespaceWatch) onAnyPod(pod *corev1.Pod, gone bool, at history.Micros) {
 	if _, ofJob := pod.Labels[watcher.JobLabel]; !ofJob && len(pod.OwnerReferences) == 0 && pod.Spec.RestartPolicy != corev1.RestartPolicyAlways {
 		phase := pod.Status.Phase
 		c.onRun(run{pod.UID, "Pod/" + pod.Name, phase == corev1.PodSucceeded, phase == corev1.PodFailed}, gone, at)
@@ -98,7 +98,7 @@ type run struct {
 	succeeded, failed bool
 }
 
-func (c *subjectWatch) onRun(r run, gone bool, at history.Micros) {
+func (c *namespaceWatch) onRun(r run, gone bool, at history.Micros) {
 	ended, known := c.release.ended[r.uid]
 	if !known {
 		c.release.jobsStarted++
@@ -115,20 +115,20 @@ func (c *subjectWatch) onRun(r run, gone bool, at history.Micros) {
 	}
 }
 
-func (c *subjectWatch) onDeployment(d *appsv1.Deployment, gone bool, at history.Micros) {
+func (c *namespaceWatch) onDeployment(d *appsv1.Deployment, gone bool, at history.Micros) {
 	c.onReplicas(history.Scaled, "Deployment/"+d.Name, d.Spec.Replicas, gone, at)
 }
 
-func (c *subjectWatch) onStatefulSet(s *appsv1.StatefulSet, gone bool, at history.Micros) {
+func (c *namespaceWatch) onStatefulSet(s *appsv1.StatefulSet, gone bool, at history.Micros) {
 	c.onReplicas(history.Scaled, "StatefulSet/"+s.Name, s.Spec.Replicas, gone, at)
 }
 
-func (c *subjectWatch) onAutoscaler(a *autoscalingv1.HorizontalPodAutoscaler, gone bool, at history.Micros) {
+func (c *namespaceWatch) onAutoscaler(a *autoscalingv1.HorizontalPodAutoscaler, gone bool, at history.Micros) {
 	target := a.Spec.ScaleTargetRef
 	c.onReplicas(history.Autoscaled, target.Kind+"/"+target.Name, a.Spec.MinReplicas, gone, at)
 }
 
-func (c *subjectWatch) onReplicas(kind history.Kind, object string, written *int32, gone bool, at history.Micros) {
+func (c *namespaceWatch) onReplicas(kind history.Kind, object string, written *int32, gone bool, at history.Micros) {
 	replicas := int(ptr.Deref(written, 1))
 	if gone {
 		replicas = 0
@@ -139,7 +139,7 @@ func (c *subjectWatch) onReplicas(kind history.Kind, object string, written *int
 	}
 }
 
-func (c *subjectWatch) onCaller(pod *corev1.Pod, gone bool, _ history.Micros) {
+func (c *namespaceWatch) onCaller(pod *corev1.Pod, gone bool, _ history.Micros) {
 	if address, err := netip.ParseAddr(pod.Status.PodIP); err == nil {
 		c.release.callers[pod.UID] = address
 	}
@@ -149,7 +149,7 @@ func (c *subjectWatch) onCaller(pod *corev1.Pod, gone bool, _ history.Micros) {
 }
 
 // isCaller reports whether an address is that of a pod which the frontend has now.
-func (c *subjectWatch) isCaller(address netip.Addr) bool {
+func (c *namespaceWatch) isCaller(address netip.Addr) bool {
 	c.observer.mu.Lock()
 	defer c.observer.mu.Unlock()
 	for _, caller := range c.release.callers {
@@ -160,14 +160,14 @@ func (c *subjectWatch) isCaller(address netip.Addr) bool {
 	return false
 }
 
-func (c *subjectWatch) ExpectRelease(release history.Release) {
+func (c *namespaceWatch) ExpectRelease(release history.Release) {
 	c.observer.mu.Lock()
 	defer c.observer.mu.Unlock()
 	c.release.expected = release
 	clear(c.release.running)
 }
 
-func (c *subjectWatch) ReadyPods() map[string]history.Release {
+func (c *namespaceWatch) ReadyPods() map[string]history.Release {
 	c.observer.mu.Lock()
 	defer c.observer.mu.Unlock()
 	ready := map[string]history.Release{}
@@ -179,19 +179,19 @@ func (c *subjectWatch) ReadyPods() map[string]history.Release {
 	return ready
 }
 
-func (c *subjectWatch) JobsStarted() int {
+func (c *namespaceWatch) JobsStarted() int {
 	c.observer.mu.Lock()
 	defer c.observer.mu.Unlock()
 	return c.release.jobsStarted
 }
 
-func (c *subjectWatch) JobIsRunning() bool {
+func (c *namespaceWatch) JobIsRunning() bool {
 	c.observer.mu.Lock()
 	defer c.observer.mu.Unlock()
 	return len(c.release.running) > 0
 }
 
-func (c *subjectWatch) HoldJobs(hold func(job string)) {
+func (c *namespaceWatch) HoldJobs(hold func(job string)) {
 	c.observer.mu.Lock()
 	defer c.observer.mu.Unlock()
 	c.release.holdJob = hold

@@ -13,7 +13,7 @@ var runtimeEvents = []string{"ctr", "--namespace", "k8s.io", "events"}
 
 // container holds back the runtime's events until the API has said which pod they belong to.
 type container struct {
-	cell      *subjectWatch
+	cell      *namespaceWatch
 	id        string
 	pod, name string
 	held      []history.Event
@@ -31,7 +31,7 @@ func (o *Observer) container(id string) *container {
 	return o.containers[id]
 }
 
-func (o *Observer) identify(id string, cell *subjectWatch, pod, name string) {
+func (o *Observer) identify(id string, cell *namespaceWatch, pod, name string) {
 	c := o.container(id)
 	c.cell, c.pod, c.name = cell, pod, name
 	c.release()

@@ -12,8 +12,8 @@ import (
 	"kindsoak/results/history"
 )
 
-// subjectWatch implements cluster.Watch, for one namespace. The Observer's lock guards it.
-type subjectWatch struct {
+// namespaceWatch implements cluster.Watch, for one namespace. The Observer's lock guards it.
+type namespaceWatch struct {
 	observer *Observer
 	subject  cluster.Subject
 	record   func(history.Event)
@@ -51,13 +51,13 @@ type podState struct {
 func (o *Observer) Watch(
 	ctx context.Context, subject cluster.Subject, record func(history.Event), fail func(error),
 ) (cluster.Watch, error) {
-	c := &subjectWatch{
+	c := &namespaceWatch{
 		observer: o, subject: subject, fail: fail, latest: map[string]string{},
 		pods: map[string]*podState{}, byAddress: map[netip.Addr]string{},
 		slices: map[string]map[string]history.Endpoint{},
 		port:   subject.Ports[0], lastSlices: map[string]*discoveryv1.EndpointSlice{},
 	}
-	if subject.Released {
+	if subject.TestsRelease {
 		c.release = newReleaseWatch()
 	}
 	c.record = func(event history.Event) {
@@ -81,7 +81,7 @@ func (o *Observer) Watch(
 			return nil, err
 		}
 	}
-	if subject.Released {
+	if subject.TestsRelease {
 		if err := c.watchRelease(ctx); err != nil {
 			return nil, err
 		}
@@ -93,7 +93,7 @@ func (o *Observer) Watch(
 	return c, watchAPI(ctx, c, client.CoreV1().Events(namespace), "", c.onEvent)
 }
 
-func (c *subjectWatch) scrub(text string) string {
+func (c *namespaceWatch) scrub(text string) string {
 	if c.subject.Scrub == nil {
 		return text
 	}
@@ -101,7 +101,7 @@ func (c *subjectWatch) scrub(text string) string {
 }
 
 // nameOf returns a pod's name in the history. Without a uid, it means the newest pod of that name.
-func (c *subjectWatch) nameOf(name string, uid types.UID) string {
+func (c *namespaceWatch) nameOf(name string, uid types.UID) string {
 	switch {
 	case !c.subject.NamesRecur || name == "":
 		return name
@@ -111,24 +111,24 @@ func (c *subjectWatch) nameOf(name string, uid types.UID) string {
 	return history.Incarnation(name, string(uid))
 }
 
-func (c *subjectWatch) Named(name string) string {
+func (c *namespaceWatch) Named(name string) string {
 	c.observer.mu.Lock()
 	defer c.observer.mu.Unlock()
 	return c.nameOf(name, "")
 }
 
-func (c *subjectWatch) Record(at time.Time, event history.Event) {
+func (c *namespaceWatch) Record(at time.Time, event history.Event) {
 	event.At = c.observer.clock.At(at)
 	c.record(event)
 }
 
-func (c *subjectWatch) LastChange() history.Micros {
+func (c *namespaceWatch) LastChange() history.Micros {
 	c.observer.mu.Lock()
 	defer c.observer.mu.Unlock()
 	return c.lastChange
 }
 
-func (c *subjectWatch) Lingering() string {
+func (c *namespaceWatch) Lingering() string {
 	c.observer.mu.Lock()
 	defer c.observer.mu.Unlock()
 	for _, container := range c.observer.containers {
@@ -139,7 +139,7 @@ func (c *subjectWatch) Lingering() string {
 	return ""
 }
 
-func (c *subjectWatch) PodBehind(from, to netip.AddrPort, opened time.Time) (string, bool) {
+func (c *namespaceWatch) PodBehind(from, to netip.AddrPort, opened time.Time) (string, bool) {
 	address, found := c.observer.flows.find(from, to, opened)
 	if !found {
 		return "", false
@@ -148,7 +148,7 @@ func (c *subjectWatch) PodBehind(from, to netip.AddrPort, opened time.Time) (str
 	return pod, pod != ""
 }
 
-func (c *subjectWatch) PodAt(address netip.Addr) string {
+func (c *namespaceWatch) PodAt(address netip.Addr) string {
 	c.observer.mu.Lock()
 	defer c.observer.mu.Unlock()
 	return c.byAddress[address]

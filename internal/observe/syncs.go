@@ -14,7 +14,7 @@ const (
 	quickPace = 10 * time.Millisecond
 )
 
-func (c *subjectWatch) FollowSyncs(node string) cluster.Syncs {
+func (c *namespaceWatch) FollowSyncs(node string) cluster.Syncs {
 	c.observer.mu.Lock()
 	defer c.observer.mu.Unlock()
 	p := c.observer.watchers[node]

@@ -31,7 +31,7 @@ type watchable interface {
 // An informer would hide a break and then deliver the changes late; here a watch
 // that cannot be resumed at once fails the cell, unless the server was meant to restart.
 func watchAPI[T metav1.Object](
-	opening context.Context, c *subjectWatch, resource watchable, selector string,
+	opening context.Context, c *namespaceWatch, resource watchable, selector string,
 	handle func(object T, gone bool, at history.Micros),
 ) error {
 	o := c.observer

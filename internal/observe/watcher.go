@@ -27,7 +27,7 @@ type nodeWatcher struct {
 
 	syncs cluster.Pulse
 	// syncsFor are the cells that record kube-proxy's syncs. The Observer's lock guards it.
-	syncsFor []*subjectWatch
+	syncsFor []*namespaceWatch
 }
 
 func (p *nodeWatcher) send(command watcher.Command) {
@@ -76,8 +76,8 @@ func (o *Observer) onObservation(from *nodeWatcher, s watcher.Observation) {
 		from.onSync(o.clock, s.At)
 	case s.Webhook != nil:
 		o.webhookOpened <- *s.Webhook
-	case s.Held != nil:
-		o.onHeld(from, *s.Held)
+	case s.PendingAdmission != nil:
+		o.onPendingAdmission(from, *s.PendingAdmission)
 	case s.Programs != nil:
 		o.onPrograms(s.At, *s.Programs)
 	case s.Exits != nil:

@@ -20,7 +20,7 @@ const (
 	closeTimeout = 5 * time.Second
 )
 
-func (c *subjectWatch) HoldDeletions(ctx context.Context, hold func(node string)) error {
+func (c *namespaceWatch) HoldDeletions(ctx context.Context, hold func(node string)) error {
 	o := c.observer
 	o.mu.Lock()
 	c.hold = hold
@@ -81,7 +81,7 @@ func gate(name string, webhook watcher.Webhook, operation admissionv1.OperationT
 	}
 }
 
-func (o *Observer) onHeld(from *nodeWatcher, held watcher.Held) {
+func (o *Observer) onPendingAdmission(from *nodeWatcher, held watcher.PendingAdmission) {
 	hold, about := func(string) {}, held.Node
 	switch cell := o.cells[held.Namespace]; {
 	case cell == nil:

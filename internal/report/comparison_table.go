@@ -44,10 +44,10 @@ func comparisonTable(c *compare.Comparison, cells []compare.CellComparison) tabl
 	return t.withoutBlankColumns()
 }
 
-// rowName returns the form "  traffic-lost (new, aimed)".
+// rowName returns the form "  traffic-lost (new, worst timing)".
 func rowName(name string, timing history.Timing, qualifiers ...string) string {
 	if timing == history.Worst {
-		qualifiers = append(qualifiers, "aimed")
+		qualifiers = append(qualifiers, "worst timing")
 	}
 	if qualifiers = slices.DeleteFunc(qualifiers, func(word string) bool { return word == "" }); len(qualifiers) > 0 {
 		name += " (" + strings.Join(qualifiers, ", ") + ")"
@@ -84,8 +84,8 @@ func comparisonKey(c *compare.Comparison) []string {
 	}
 	return append(key,
 		"TOLERANCE: the least change that counts. 90% INTERVAL: where the true change is likely to lie",
-		"aimed: in faults with the worst timing. new, reused: on such connections",
-		"traffic-lost: the seconds of traffic that one fault costs; if aimed, that one stopped pod costs",
+		"worst timing: in faults that came when the route was slowest to stop sending to a pod. new, reused: on such connections",
+		"traffic-lost: the seconds of traffic that one fault costs; at the worst timing, that one stopped pod costs",
 		"margin: how much longer a pod stayed up than it had to. terminate: from its deletion to its exit",
 		"drain: from a node's cordon until its pods have left. settle: until all pods are ready again",
 	)

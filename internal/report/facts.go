@@ -28,9 +28,12 @@ func factsOf(cell results.Cell) []fact {
 // keyFacts tell whether clients noticed, how close it was, why, and the fix.
 func keyFacts(cell results.Cell) []fact {
 	facts := measuredFacts(cell)
-	for _, finding := range errorsOf(cell) {
+	errors := errorsOf(cell)
+	for i, finding := range errors {
 		fix := fact{Label: "fix", Text: finding.Remedy}
-		if finding.Place != nil {
+		if first := slices.IndexFunc(errors, func(f results.Finding) bool { return f.Remedy == finding.Remedy }); first < i {
+			fix.Text = fmt.Sprintf("the same as for %s", errors[first].ID)
+		} else if finding.Place != nil {
 			fix.Details = []string{"at " + finding.Place.String()}
 		}
 		facts = append(facts, fact{"why", findingTitle(finding, cell), evidenceLines(finding)}, fix)
@@ -120,7 +123,7 @@ func measuredFacts(cell results.Cell) []fact {
 		add("allowed", fmt.Sprintf("%g s of traffic for each fault; the worst lost %s", cell.AllowedLoss, seconds(&lost)))
 	}
 	if cell.Margin != nil {
-		add("how close", marginNote(cell))
+		add("margin", marginNote(cell))
 	}
 	if hasPublishedMargin(cell) {
 		add("real route", publishedMarginNote(cell))

@@ -45,6 +45,18 @@ func TestEveryOtherWorkloadThatFailedIsShownOnce(t *testing.T) {
 	}
 }
 
+func TestARemedyThatTwoFindingsShareIsGivenOnce(t *testing.T) {
+	run := checked(t, "short-hook")
+	first := run.Cells[0].Findings[0]
+	second := first
+	second.ID = finding.KilledAtGrace
+	run.Cells[0].Findings = []results.Finding{first, second}
+	if text := words(t, Text, verdict.OfRun(run)); strings.Count(text, first.Remedy) != 1 ||
+		!strings.Contains(text, "fix: the same as for "+string(first.ID)) {
+		t.Errorf("got %s", text)
+	}
+}
+
 func TestAPublishedLagIsKeptApartFromWhatWasMeasured(t *testing.T) {
 	run := recorded(t)
 	run.Cells = run.Cells[1:]
@@ -64,7 +76,7 @@ func TestAReportSaysEachThingOnce(t *testing.T) {
 	for _, format := range []Format{Text, HTML} {
 		text := words(t, format, verdict.OfRun(run))
 		for _, fact := range []string{
-			run.Cells[0].Findings[0].Remedy, "error stopped-while-routed", "114 of 2582", "median margin", "any common route",
+			run.Cells[0].Findings[0].Remedy, "error stopped-while-routed", "114 of 2582", "(median ", "any common route",
 		} {
 			if count := strings.Count(text, fact); count != 1 {
 				t.Errorf("%s has %q %d times", format, fact, count)

@@ -52,7 +52,7 @@ func marginNote(cell results.Cell) string {
 		sentence = "it stayed up %s longer than it had to"
 	}
 	text := fmt.Sprintf(sentence, roughly(math.Abs(float64(m.Least))))
-	text += fmt.Sprintf(" (median margin %s, of %s)", roughly(float64(m.Median)), medianSample(cell))
+	text += fmt.Sprintf(" (median %s, of %s)", roughly(float64(m.Median)), medianSample(cell))
 	if m.Bound {
 		text += "; this is only a bound, because the moment when a pod stopped, or left the route, was not observed"
 	}
@@ -116,7 +116,7 @@ func missedNote(cell results.Cell) string {
 	if missed == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d of %s did not hit the worst moment, and so did not test it", missed, plural.Count(aimed, "aimed fault"))
+	return fmt.Sprintf("%d of the %s meant for the worst moment missed it, and so did not test it", missed, plural.Count(aimed, "fault"))
 }
 
 func disturbedNote(cell results.Cell) string {
@@ -131,7 +131,7 @@ func disturbedNote(cell results.Cell) string {
 func faultTitle(number int, fault results.Fault) string {
 	moment := "at a random moment"
 	if fault.Missed {
-		moment = "aimed, but missed the worst moment"
+		moment = "meant for the worst moment, but missed it"
 	} else if fault.Timing == history.Worst {
 		moment = "at the worst moment"
 	}

@@ -21,14 +21,14 @@ func TestMarginsAndGapsAreShownInEachFormat(t *testing.T) {
 	early.PerFault[0].Disturbed = true
 	everywhere := []string{
 		"it stopped at least 0.3 s too soon", "only a bound", "at random moments",
-		"it stayed up 1.0 s longer than it had to (median margin 1.1 s, of 2 pods stopped at the worst moment)",
-		"1 of 2 aimed faults did not hit", "the sidecar", "left out of the verdict",
+		"it stayed up 1.0 s longer than it had to (median 1.1 s, of 2 pods stopped at the worst moment)",
+		"1 of the 2 faults meant for the worst moment missed it", "the sidecar", "left out of the verdict",
 	}
 	for format, own := range map[Format][]string{
 		Text:     {"MARGIN", "≤-0.31 s", "Least margin, by version"},
 		Markdown: {"MARGIN", "≤-0.31 s", "Least margin, by version"},
 		JUnit:    {"MARGIN", "≤-0.31 s"},
-		HTML:     {"at the worst moment, margin 1.02 s", "aimed, but missed", ">at least 0.3 s too soon<"},
+		HTML:     {"at the worst moment, margin 1.02 s", "meant for the worst moment, but missed it", ">at least 0.3 s too soon<"},
 	} {
 		text := strings.ReplaceAll(render(t, format, verdict.OfRun(*run)), `\`, "")
 		for _, want := range append(own, everywhere...) {

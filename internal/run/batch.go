@@ -37,7 +37,7 @@ func (r runner) runBatch(ctx context.Context, c testCluster, batch batchPlan) {
 		header := r.header(plan, len(plans), c.nodeImage())
 		header.Start = observer.Clock().Start().UTC()
 		// Only the user's own application is tested as a release. A built-in workload's redeploy is a plain fault.
-		if config.Released = plan.App != nil && installer.HasUpgrade(); config.Released {
+		if config.TestsRelease = plan.App != nil && installer.HasUpgrade(); config.TestsRelease {
 			header.Evidence, header.NoRollback = append(header.Evidence, history.ReleaseEvents), plan.Faults.NoRollback
 		}
 		writer, err := r.out.create(plan, header)

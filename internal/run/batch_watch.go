@@ -54,7 +54,7 @@ func (w *batchWatch) status(now time.Time) progress.Status {
 			continue
 		}
 		running, done, planned = append(running, watched), done+max(0, p.Begun-1), planned+p.Planned
-		if !p.Loaded {
+		if !p.Measuring {
 			starting = append(starting, p.Workload)
 		}
 	}

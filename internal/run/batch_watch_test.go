@@ -14,7 +14,7 @@ func (g *setGauge) Progress() cell.Progress { return g.now }
 func (g *setGauge) Status() string          { return g.now.Workload + " alone" }
 
 func TestABatchSaysWhatItWaitsForAndForHowLong(t *testing.T) {
-	a := &setGauge{cell.Progress{Workload: "a", Planned: 3, Loaded: true}}
+	a := &setGauge{cell.Progress{Workload: "a", Planned: 3, Measuring: true}}
 	b := &setGauge{cell.Progress{Workload: "b", Planned: 3}}
 	watch, began := &batchWatch{cells: []*watchedCell{{gauge: a}, {gauge: b}}}, time.Now()
 	expect := func(after time.Duration, want progress.Status) {
@@ -25,7 +25,7 @@ func TestABatchSaysWhatItWaitsForAndForHowLong(t *testing.T) {
 	}
 	expect(-time.Hour, progress.Status{Text: "waiting for pods to start and answer: b"})
 
-	b.now.Loaded = true
+	b.now.Measuring = true
 	expect(0, progress.Status{Text: "sending load, before the first fault", Measured: true})
 
 	a.now.Begun, b.now.Begun, a.now.Failed = 3, 2, 7

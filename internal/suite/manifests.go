@@ -111,7 +111,7 @@ func (v *variant) adopt(app *choose.App, cluster Cluster) error {
 		}
 	}
 	for _, release := range app.Releases() {
-		loaded := release.Loaded()
+		loaded := release.UnderLoad()
 		if loaded.IsWorker() {
 			v.releases = append(v.releases, route.Release{})
 			continue
@@ -127,16 +127,16 @@ func (v *variant) adopt(app *choose.App, cluster Cluster) error {
 	}
 	v.Notes = append(v.Notes, "the application is "+v.App.String())
 	if !v.Given("load.path") && v.Load.JourneyFile == "" {
-		paths := app.Loaded().Paths()
+		paths := app.UnderLoad().Paths()
 		v.Load.Path, v.Load.otherPaths, v.Load.guessed = paths[0], paths[1:], v.Load.TargetsFile == ""
-		v.Load.probed = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !app.Loaded().OnlyProbed(path) })
+		v.Load.probed = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !app.UnderLoad().OnlyProbed(path) })
 	}
 	if !v.Given("load.protocol") {
 		v.Load.Protocol = v.guessProtocol()
 	}
 	v.applyProtocol()
 	if !v.Given("loadBalancer.externalTrafficPolicy") {
-		v.Proxies.LoadBalancer.Policy = cmp.Or(app.Loaded().ServiceSpec().ExternalTrafficPolicy, v.Proxies.LoadBalancer.Policy)
+		v.Proxies.LoadBalancer.Policy = cmp.Or(app.UnderLoad().ServiceSpec().ExternalTrafficPolicy, v.Proxies.LoadBalancer.Policy)
 	}
 	for _, name := range v.Routes {
 		r := v.Proxies.Route(name, cluster.KubeProxy.MinSyncPeriod)
@@ -166,7 +166,7 @@ func (v *variant) untestedRequests() []string {
 		return nil
 	}
 	var lines []string
-	if v.App.Loaded().OnlyProbed(v.Load.Path) || v.Load.Path == load.HealthCheck && v.Load.TargetsFile == "" {
+	if v.App.UnderLoad().OnlyProbed(v.Load.Path) || v.Load.Path == load.HealthCheck && v.Load.TargetsFile == "" {
 		const text = "the application's own requests: load went to %s, which is a probe's path"
 		lines = append(lines, fmt.Sprintf(text, v.App.Set.Scrub(v.Load.Path)))
 	}

@@ -17,7 +17,7 @@ var grpcMethod = regexp.MustCompile(`^/[\w.]+/\w+$`)
 
 // guessProtocol returns the protocol that the port suggests, unless the user's request cannot be made in it.
 func (v *variant) guessProtocol() load.Protocol {
-	named, l := v.App.Loaded().Protocol(), v.Load
+	named, l := v.App.UnderLoad().Protocol(), v.Load
 	fits := l.TargetsFile == "" && l.JourneyFile == ""
 	switch named.Family() {
 	case load.GRPC:
@@ -28,7 +28,7 @@ func (v *variant) guessProtocol() load.Protocol {
 	default:
 	}
 	if !fits {
-		return v.App.Loaded().HTTPProtocol()
+		return v.App.UnderLoad().HTTPProtocol()
 	}
 	return named
 }

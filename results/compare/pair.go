@@ -20,7 +20,7 @@ type pair struct {
 
 var timings = []history.Timing{history.Random, history.Worst}
 
-var timingWords = map[history.Timing]string{history.Random: "random", history.Worst: "aimed"}
+var timingWords = map[history.Timing]string{history.Random: "random", history.Worst: "worst-timed"}
 
 // match compares the faults of each timing that both sides have, if the experiment was the same.
 func (p *pair) match(old, recent baseline.Entry) {
@@ -111,13 +111,13 @@ func noCommonTiming(old, recent baseline.Entry) string {
 		"run with `--timing %s`, or record the baseline again"
 	switch {
 	case len(old.Timed(history.Random).Faults) > 0:
-		return fmt.Sprintf(advice, "random", history.Random)
+		return fmt.Sprintf(advice, timingWords[history.Random], history.Random)
 	case len(old.Timed(history.Worst).Faults) == 0:
 		return "no fault of the old side hit the worst timing: record the baseline again"
 	case hasMissed(recent):
-		return "no aimed fault of the new side hit the worst timing: run it again, with more faults or on a quieter machine"
+		return "no fault of the new side hit the worst timing: run it again, with more faults or on a quieter machine"
 	}
-	return fmt.Sprintf(advice, "aimed", history.Worst)
+	return fmt.Sprintf(advice, timingWords[history.Worst], history.Worst)
 }
 
 func (p pair) conclude(levels levels) CellComparison {

@@ -10,9 +10,11 @@ type Manifests struct {
 	// Workload is where the disrupted workload is written.
 	Workload Place `json:"workload"`
 	// Places has the field that a finding is about. Any other finding is about the Workload as a whole.
-	Places      map[FindingID]Place `json:"places,omitempty"`
-	Acceptances []Acceptance        `json:"acceptances,omitempty"`
-	Warnings    []Warning           `json:"warnings,omitempty"`
+	Places map[FindingID]Place `json:"places,omitempty"`
+	// Others are where the other workloads and the Jobs are written.
+	Others      []Place      `json:"others,omitempty"`
+	Acceptances []Acceptance `json:"acceptances,omitempty"`
+	Warnings    []Warning    `json:"warnings,omitempty"`
 }
 
 // Place is a line of the manifests.

@@ -27,12 +27,12 @@ type Command struct {
 type Observation struct {
 	At time.Time
 	// Open and Closed hold the Key of a Port.
-	Open, Closed string
-	Synced       bool
-	Webhook      *Webhook
-	Held         *Held
-	Programs     *Programs
-	Exits        *Exits
+	Open, Closed     string
+	Synced           bool
+	Webhook          *Webhook
+	PendingAdmission *PendingAdmission
+	Programs         *Programs
+	Exits            *Exits
 }
 
 // Serve carries out commands until in closes.

@@ -99,7 +99,7 @@ func TestTheGateHoldsOnlyAControllersFirstDeletionAndRefusesNone(t *testing.T) {
 	mustBeAllowed()
 
 	go ask(controller, "null")
-	held := (<-seen).Held
+	held := (<-seen).PendingAdmission
 	if held.Pod != "a" || held.Node != "n" || len(answers) > 0 {
 		t.Fatalf("got %+v", held)
 	}
@@ -108,10 +108,10 @@ func TestTheGateHoldsOnlyAControllersFirstDeletionAndRefusesNone(t *testing.T) {
 }
 
 func TestTheWebhookHoldsTheCreationOfAJobsPod(t *testing.T) {
-	var held *Held
+	var held *PendingAdmission
 	g := &webhook{held: map[uint64]chan struct{}{}}
 	g.report = func(s Observation) {
-		held = s.Held
+		held = s.PendingAdmission
 		g.admit(held.ID)
 	}
 	const creation = `{"request":{"uid":"7","namespace":"shop","userInfo":{"username":"system:serviceaccount:kube-system:job-controller"},

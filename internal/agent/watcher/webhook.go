@@ -21,9 +21,9 @@ type Webhook struct {
 // JobLabel has the name of a pod's Job, on every version of Kubernetes.
 const JobLabel = "job-name"
 
-// Held is a controller's request, which waits until it is admitted by its ID.
+// PendingAdmission is a controller's request, which waits until it is admitted by its ID.
 // It creates a pod of the Job, or else deletes the Pod.
-type Held struct {
+type PendingAdmission struct {
 	ID                        uint64
 	Namespace, Pod, UID, Node string
 	Job                       string
@@ -84,21 +84,21 @@ func (g *webhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch job := asked.Request.Object.Metadata.Labels[JobLabel]; {
 	case !strings.HasPrefix(asked.Request.UserInfo.Username, controllers):
 	case job != "": // The request for a deletion has no such object.
-		g.hold(r.Context(), Held{Namespace: asked.Request.Namespace, Job: job})
+		g.hold(r.Context(), PendingAdmission{Namespace: asked.Request.Namespace, Job: job})
 	case pod.DeletionTimestamp == "" && node != "":
-		g.hold(r.Context(), Held{Namespace: pod.Namespace, Pod: pod.Name, UID: pod.UID, Node: node})
+		g.hold(r.Context(), PendingAdmission{Namespace: pod.Namespace, Pod: pod.Name, UID: pod.UID, Node: node})
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_, _ = fmt.Fprintf(w, allowed, asked.Request.UID)
 }
 
-func (g *webhook) hold(ctx context.Context, request Held) {
+func (g *webhook) hold(ctx context.Context, request PendingAdmission) {
 	admitted := make(chan struct{})
 	g.mu.Lock()
 	g.lastID++
 	request.ID, g.held[g.lastID] = g.lastID, admitted
 	g.mu.Unlock()
-	g.report(Observation{At: time.Now(), Held: &request})
+	g.report(Observation{At: time.Now(), PendingAdmission: &request})
 	select {
 	case <-admitted:
 	case <-ctx.Done():

@@ -25,7 +25,7 @@ func (in *Installation) AdoptService(ctx context.Context, again bool) error {
 	if !in.App.TakesLoad() {
 		return nil
 	}
-	loaded := in.App.Loaded()
+	loaded := in.App.UnderLoad()
 	services := in.Cluster.Client.CoreV1().Services(loaded.Service.Namespace)
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		live, err := services.Get(ctx, loaded.Service.Name, metav1.GetOptions{})

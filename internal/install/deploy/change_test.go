@@ -62,7 +62,7 @@ func upgradeOf(t *testing.T, before, after string) (*Installation, *apiServer, *
 	if err != nil {
 		t.Fatal(err)
 	}
-	in.Released = true
+	in.TestsRelease = true
 	return in, api, app
 }
 
@@ -146,7 +146,7 @@ func TestAReleaseWritesTheReplicasAsTheyAreBesideAnAutoscaler(t *testing.T) {
 			t.Fatal(err)
 		}
 		app.Workload.Replicas = c.replicas
-		bodies, err := (&Installation{App: app, Released: true}).bodiesOf(app.Workload.Object)
+		bodies, err := (&Installation{App: app, TestsRelease: true}).bodiesOf(app.Workload.Object)
 		var object struct {
 			Spec struct {
 				Replicas *int `json:"replicas"`

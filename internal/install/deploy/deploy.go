@@ -26,8 +26,8 @@ type Installation struct {
 	Cluster *kindcluster.Cluster
 	// App is the release that is installed.
 	App *choose.App
-	// Released is set if App will be upgraded.
-	Released bool
+	// TestsRelease is set if App will be upgraded.
+	TestsRelease bool
 	// Tag makes the names of volumes unique.
 	Tag string
 	// Images are those that the nodes were given.
@@ -83,13 +83,13 @@ func (in *Installation) Prepare(ctx context.Context) (err error) {
 	return err
 }
 
-// LoadedService returns the Service that load goes to, once that is installed, with the loaded port first.
+// ServiceUnderLoad returns the Service that load goes to, once that is installed, with the loaded port first.
 // It is nil for a worker that nothing feeds.
-func (in *Installation) LoadedService(ctx context.Context) (*corev1.Service, error) {
+func (in *Installation) ServiceUnderLoad(ctx context.Context) (*corev1.Service, error) {
 	if !in.App.TakesLoad() {
 		return nil, nil
 	}
-	loaded := in.App.Loaded()
+	loaded := in.App.UnderLoad()
 	service, err := in.Cluster.Client.CoreV1().Services(loaded.Service.Namespace).Get(ctx, ServiceName(loaded), metav1.GetOptions{})
 	if err == nil {
 		in.putLoadedPortFirst(service.Spec.Ports)

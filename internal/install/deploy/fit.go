@@ -77,10 +77,10 @@ func (in *Installation) fit(o *manifest.Object) []metav1.Object {
 		letLoadIn(&policy.Spec, in.Cluster.LoadSources())
 	}
 	service, isService := copied.(*corev1.Service)
-	if !isService || !in.App.TakesLoad() || o.Identity() != in.App.Loaded().Service.Identity() {
+	if !isService || !in.App.TakesLoad() || o.Identity() != in.App.UnderLoad().Service.Identity() {
 		return []metav1.Object{fitted}
 	}
-	if ServiceName(in.App.Loaded()) == o.Name {
+	if ServiceName(in.App.UnderLoad()) == o.Name {
 		return []metav1.Object{in.aim(service)}
 	}
 	companion := service.DeepCopy()
@@ -103,7 +103,7 @@ func (in *Installation) nameMainContainer(template *corev1.PodTemplateSpec) {
 }
 
 func (in *Installation) putLoadedPortFirst(ports []corev1.ServicePort) {
-	if chosen := slices.IndexFunc(ports, func(p corev1.ServicePort) bool { return p.Name == in.App.Loaded().Port.Name }); chosen > 0 {
+	if chosen := slices.IndexFunc(ports, func(p corev1.ServicePort) bool { return p.Name == in.App.UnderLoad().Port.Name }); chosen > 0 {
 		ports[0], ports[chosen] = ports[chosen], ports[0]
 	}
 }

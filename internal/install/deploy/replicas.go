@@ -9,7 +9,7 @@ import (
 // resets them as it does in production. That takes an autoscaler that runs here, and no other number from the user.
 func (in *Installation) leavesReplicasToAutoscaler() bool {
 	w := in.App.Workload
-	if !in.Released || w.Autoscaler == nil || w.Autoscaler.Kind != "HorizontalPodAutoscaler" || w.Autoscaler.Omitted {
+	if !in.TestsRelease || w.Autoscaler == nil || w.Autoscaler.Kind != "HorizontalPodAutoscaler" || w.Autoscaler.Omitted {
 		return false
 	}
 	written, _ := strconv.Atoi(cmp.Or(w.Written("spec.replicas"), "1"))

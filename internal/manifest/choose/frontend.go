@@ -8,8 +8,8 @@ import (
 	"kindsoak/internal/manifest"
 )
 
-// Loaded returns the part of the application that load goes to.
-func (a *App) Loaded() *App { return cmp.Or(a.Front, a) }
+// UnderLoad returns the part of the application that load goes to.
+func (a *App) UnderLoad() *App { return cmp.Or(a.Front, a) }
 
 // goesThroughFrontend reports whether the chosen Service exists, and leads to other pods than the chosen workload's.
 func goesThroughFrontend(apps []App, choice Choice) bool {

@@ -27,10 +27,10 @@ func checkChoice(t *testing.T, set *manifest.Set, choice choose.Choice) {
 		return
 	}
 	if asked := strings.ToLower(choice.Workload); !strings.HasSuffix(asked, app.Workload.Name) && asked != "" ||
-		choice.Service != "" && !strings.EqualFold(choice.Service, app.Loaded().ServiceName()) {
+		choice.Service != "" && !strings.EqualFold(choice.Service, app.UnderLoad().ServiceName()) {
 		t.Errorf("%+v gives %s", choice, app)
 	}
-	if app.Loaded().Paths()[0] != "/" || app.Loaded().Protocol() == "" || app.NodesNeeded() < 1 || len(app.Objects()) == 0 {
+	if app.UnderLoad().Paths()[0] != "/" || app.UnderLoad().Protocol() == "" || app.NodesNeeded() < 1 || len(app.Objects()) == 0 {
 		t.Errorf("%+v gives %s, which cannot be used", choice, app)
 	}
 	if err := app.From(set); err != nil && !app.IsWorker() {

@@ -9,14 +9,17 @@ import (
 	"kindsoak/results/history"
 )
 
-// maxWarnings bounds what a history holds. One is enough for a verdict, and lint lists them all.
-const maxWarnings = 50
+// These bound what a history holds. One warning is enough for a verdict, and lint lists them all.
+const (
+	maxWarnings = 50
+	maxOthers   = 200
+)
 
 // ForRun returns what a history must hold of the manifests, so that it can be judged without them.
 func ForRun(app *choose.App, minor int) *history.Manifests {
 	annotations := acceptancesOf(app.Set, manifest.CheckAcceptPrefix)
 	problems, accepted := annotations.split(app.Set.Problems(minor))
-	m := &history.Manifests{Workload: stored(app.Workload.At("")), Places: placesOf(app)}
+	m := &history.Manifests{Workload: stored(app.Workload.At("")), Places: placesOf(app), Others: placesOfOthers(app)}
 	warn := func(at manifest.Place, text, remedy, reason string) {
 		if len(m.Warnings) < maxWarnings {
 			m.Warnings = append(m.Warnings, history.Warning{
@@ -54,6 +57,17 @@ func ForRun(app *choose.App, minor int) *history.Manifests {
 
 func stored(p manifest.Place) history.Place {
 	return history.Place{File: p.File, Line: p.Line, Object: p.Object}
+}
+
+func placesOfOthers(app *choose.App) []history.Place {
+	var places []history.Place
+	for _, o := range app.Set.Objects {
+		template, _, _ := manifest.TemplateOf(o.Typed)
+		if (template != nil || o.Finishes()) && o != app.Workload.Object && len(places) < maxOthers {
+			places = append(places, stored(o.At("")))
+		}
+	}
+	return places
 }
 
 // serverFields names the field of the serving container in which each finding is usually fixed.

@@ -41,11 +41,11 @@ func (c *Cell) aims() bool { return c.Faults.Timing == history.Worst || c.Faults
 
 // holdControllers extends aiming to the pods that a controller deletes, and lets a release be held.
 func (c *Cell) holdControllers(opening, running context.Context, abort func(error)) error {
-	if c.Released {
+	if c.TestsRelease {
 		c.watch.HoldJobs(func(job string) { c.holdJob(running, job) })
 	}
 	for kind, weight := range c.Faults.Mix {
-		if weight > 0 && (c.aims() || c.Released) && chaos.TraitsOf(kind).ByController {
+		if weight > 0 && (c.aims() || c.TestsRelease) && chaos.TraitsOf(kind).ByController {
 			return c.watch.HoldDeletions(opening, func(node string) {
 				c.holdTogether(running)
 				if err := c.beforeStop(running, node); err != nil {

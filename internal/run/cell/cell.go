@@ -36,8 +36,8 @@ type Config struct {
 	// Rounds is how many times Faults.Count faults may be injected while the verdict is not settled. Zero means once.
 	Rounds   int
 	Replicas int
-	// Released is set if each fault is a release of the user's own application, whose phases are measured.
-	Released bool
+	// TestsRelease is set if each fault is a release of the user's own application, whose phases are measured.
+	TestsRelease bool
 	// SettleTimeout is how long the application may take to be drained or to settle. WarmUp is how long it may take to
 	// serve once it is ready.
 	SettleTimeout, WarmUp time.Duration
@@ -210,7 +210,7 @@ func (c *Cell) target() chaos.Target {
 	if c.installed.SessionAffinity && !c.Route.Facts().Traits.PerRequest {
 		target.Reached = c.reached
 	}
-	target.AwaitsAutoscaler = c.Released
+	target.AwaitsAutoscaler = c.TestsRelease
 	return target
 }
 

@@ -21,7 +21,7 @@ func (c *Cell) describe(ctx context.Context) error {
 		Kind: string(target.Controller), Replicas: c.Replicas, ExclusiveClaim: c.installed.ExclusiveClaim,
 		PublishesUnready: c.installed.Front == nil && c.installed.Service != nil && c.installed.Service.Spec.PublishNotReadyAddresses,
 	}
-	if c.Released {
+	if c.TestsRelease {
 		w.Object = w.Kind + "/" + target.Name
 	}
 	if target.Controller == chaos.Deployment {

@@ -36,7 +36,7 @@ func (c *Cell) fault(ctx context.Context, step chaos.Step) error {
 	if err != nil {
 		return err
 	}
-	if c.Released {
+	if c.TestsRelease {
 		return c.cycle(ctx, step)
 	}
 	c.faults.Add(1)

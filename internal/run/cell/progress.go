@@ -9,8 +9,8 @@ import (
 // Progress is how far a cell has come.
 type Progress struct {
 	Workload string
-	// Loaded is set once requests are sent or faults have begun.
-	Loaded bool
+	// Measuring is set once requests are sent or faults have begun.
+	Measuring bool
 	// Begun counts faults. Planned grows past the configured count if some are repeated, or a further round is needed.
 	Begun, Planned int64
 	Failed         int64
@@ -20,7 +20,7 @@ type Progress struct {
 func (c *Cell) Progress() Progress {
 	begun, sent := c.faults.Load(), c.Traffic.Progress()
 	return Progress{
-		Workload: c.ID.Workload, Loaded: sent.Requests > 0 || begun > 0,
+		Workload: c.ID.Workload, Measuring: sent.Requests > 0 || begun > 0,
 		Begun: begun, Planned: max(begun, int64(c.Faults.Count)), Failed: sent.Failed,
 	}
 }
@@ -28,7 +28,7 @@ func (c *Cell) Progress() Progress {
 // Status is Progress in a few words.
 func (c *Cell) Status() string {
 	p, of := c.Progress(), ""
-	if !p.Loaded {
+	if !p.Measuring {
 		return p.Workload + " starting"
 	}
 	if c.Duration == 0 && p.Begun <= int64(c.Faults.Count) && c.Faults.Mix[chaos.Upgrade] == 0 {

@@ -83,7 +83,7 @@ func (f fakeWatch) HoldDeletions(_ context.Context, hold func(string)) error {
 
 func twoUpgrades() cell.Config {
 	config := twoDeletes()
-	config.Released, config.Faults.Mix = true, chaos.Mix{history.Redeploy: 1}
+	config.TestsRelease, config.Faults.Mix = true, chaos.Mix{history.Redeploy: 1}
 	return config
 }
 

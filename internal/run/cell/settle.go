@@ -67,7 +67,7 @@ func (c *Cell) awaitExits(ctx context.Context, timeout time.Duration) error {
 func (c *Cell) awaitQuiet(ctx context.Context) error {
 	lag, settled := history.MicrosOf(c.routeLag()), c.clock.Now()
 	clean, least, timeout := cleanStretch, journalDelay, quietTimeout
-	if c.Released { // This wait is a phase: that of the new release alone, or of the old one again.
+	if c.TestsRelease { // This wait is a phase: that of the new release alone, or of the old one again.
 		clean, least = c.phaseLength(), c.phaseLength()
 		timeout = clean.Duration() + brokenPhase
 	}

@@ -22,7 +22,7 @@ func (c *Cell) setUp(running context.Context, abort func(error)) (err error) {
 		return err
 	}
 	subject := c.App.Subject(c.namespace)
-	subject.Released = c.Released
+	subject.TestsRelease = c.TestsRelease
 	if c.watch, err = c.Observer.Watch(ctx, subject, c.History.Event, abort); err != nil {
 		return err
 	}

@@ -21,10 +21,10 @@ func podEvents() check {
 			r.addIf(lost != "", broken, lost)
 			var probed, exited, signalled bool
 			for _, pod := range m.Life.Pods {
-				for _, process := range pod.Processes {
-					probed = probed || process.ReadinessPeriod > 0 && pod.Ready != lifecycle.Never
-					exited = exited || pod.Stopped(process) && process.Exited != lifecycle.Never
-					signalled = signalled || process.StopBegan() != lifecycle.Never
+				for _, container := range pod.ContainerRuns {
+					probed = probed || container.ReadinessPeriod > 0 && pod.Ready != lifecycle.Never
+					exited = exited || pod.Stopped(container) && container.Exited != lifecycle.Never
+					signalled = signalled || container.StopBegan() != lifecycle.Never
 				}
 			}
 			r.addIf(probed && !heard[history.FromKubelet], broken, "the kubelet's log shows no probe")

@@ -36,6 +36,12 @@ func annotate(f *measure.Finding, manifests *history.Manifests) {
 	if place, known := manifests.Places[f.ID]; known {
 		f.Place = &place
 	}
+	for _, other := range manifests.Others {
+		if len(f.Remedies) > 0 && f.Remedies[0].Object == other.Object {
+			f.Place = &other
+			break
+		}
+	}
 	for i := range f.Remedies {
 		if f.Remedies[i].Object == "" {
 			f.Remedies[i].Object = manifests.Workload.Object

@@ -85,16 +85,16 @@ func describeWrites(g measure.BadWrites, within history.Micros) string {
 	text := plural.Count(g.Count, "acknowledged write") + ": " + what
 	switch {
 	case g.Replayed:
-	case g.Process == nil:
+	case g.ContainerRun == nil:
 		text += "; no pod stopped in that time"
 	case g.Destroyed:
 		text += "; this pod was the first to exit after they were found"
 	case g.Acknowledged:
 		text += fmt.Sprintf("; this pod had acknowledged them, up to %s before it exited with code %d",
-			g.Process.Exited-g.Sent.From, g.Process.ExitCode)
+			g.ContainerRun.Exited-g.Sent.From, g.ContainerRun.ExitCode)
 	default:
 		text += fmt.Sprintf("; they were made up to %s before this pod exited with code %d",
-			g.Process.Exited-g.Sent.From, g.Process.ExitCode)
+			g.ContainerRun.Exited-g.Sent.From, g.ContainerRun.ExitCode)
 	}
 	return text + "; the IDs of some: " + strings.Join(g.Examples, ", ")
 }
@@ -109,7 +109,7 @@ func writeRemedy(m *measure.Measurement, g measure.BadWrites, id finding.ID) str
 	case l != nil && l.Late == l.Lost:
 		return fmt.Sprintf("each of them showed up in the end, but later than the %s that the journey allows: "+
 			"have the work taken up again sooner after a pod stops, or raise verify.within", m.Header.Journey.Within)
-	case g.Process == nil:
+	case g.ContainerRun == nil:
 		return "writes are lost even while no pod stops: look for errors in the application's log, or raise verify.within if it is only slow"
 	case g.Destroyed:
 		return "the data went away with the pod: keep it on a PersistentVolumeClaim or in a database, and not in memory, " +

@@ -106,34 +106,34 @@ func slowestRoute(c *lifecycle.Cell) string {
 func neededDelay(c *lifecycle.Cell) int64 { return wholeSeconds(longestLag(c) + delayToSpare) }
 
 // settingsOf returns empty settings, and false, if the history has none.
-func settingsOf(process *lifecycle.Process) (history.Settings, bool) {
-	if process.Settings == nil {
+func settingsOf(container *lifecycle.ContainerRun) (history.Settings, bool) {
+	if container.Settings == nil {
 		return history.Settings{}, false
 	}
-	return *process.Settings, true
+	return *container.Settings, true
 }
 
 // hookOf describes a container's hook, with its field and value where those are known.
-func hookOf(process *lifecycle.Process) string {
-	text := "the preStop hook of container " + process.Name
-	if settings, _ := settingsOf(process); settings.PreStop != nil {
+func hookOf(container *lifecycle.ContainerRun) string {
+	text := "the preStop hook of container " + container.Name
+	if settings, _ := settingsOf(container); settings.PreStop != nil {
 		text += fmt.Sprintf(" (lifecycle.preStop.%s)", settings.PreStop.Field)
 	}
 	return text
 }
 
-func hasHook(process *lifecycle.Process) bool {
-	settings, _ := settingsOf(process)
-	return settings.PreStop != nil || process.PreStop.Started != never
+func hasHook(container *lifecycle.ContainerRun) bool {
+	settings, _ := settingsOf(container)
+	return settings.PreStop != nil || container.PreStop.Started != never
 }
 
-func hasCommandWithoutSleep(process *lifecycle.Process) bool {
-	settings, _ := settingsOf(process)
+func hasCommandWithoutSleep(container *lifecycle.ContainerRun) bool {
+	settings, _ := settingsOf(container)
 	return settings.PreStop != nil && strings.HasPrefix(settings.PreStop.Name, "exec") && settings.PreStop.Sleep == 0
 }
 
-func sleepOf(process *lifecycle.Process) history.Micros {
-	if settings, _ := settingsOf(process); settings.PreStop != nil {
+func sleepOf(container *lifecycle.ContainerRun) history.Micros {
+	if settings, _ := settingsOf(container); settings.PreStop != nil {
 		return settings.PreStop.Sleep
 	}
 	return 0
@@ -142,8 +142,8 @@ func sleepOf(process *lifecycle.Process) history.Micros {
 var bareSleep = regexp.MustCompile(`^\[("[\w/]*sh", "-c", )?"[\w/]*sleep(", "| )[\d.]+s?"\]$`)
 
 // onlySleeps is true of a hook that cannot affect the server.
-func onlySleeps(process *lifecycle.Process) bool {
-	settings, _ := settingsOf(process)
+func onlySleeps(container *lifecycle.ContainerRun) bool {
+	settings, _ := settingsOf(container)
 	return settings.PreStop != nil && (settings.PreStop.Name == "sleep.seconds" || bareSleep.MatchString(settings.PreStop.Value))
 }
 
@@ -168,7 +168,7 @@ func delayAdvice(c *lifecycle.Cell, pod *lifecycle.Pod, failedAt history.Micros)
 	hook := main.PreStop
 	duringHook := outlivedByHook(main) || hook.Started != never && failedAt < min(hook.Ended, main.Signalled)-skew
 	lastsLongEnough := sleepOf(main) >= history.Micros(needed)*history.Second
-	lacking := slices.DeleteFunc(servingContainers(pod)[1:], func(p *lifecycle.Process) bool { return wholeSeconds(sleepOf(p)) >= needed })
+	lacking := slices.DeleteFunc(servingContainers(pod)[1:], func(p *lifecycle.ContainerRun) bool { return wholeSeconds(sleepOf(p)) >= needed })
 	var advice string
 	patch := []finding.Change{setIn(main.Name, finding.PreStopDelay, needed)}
 	switch {
@@ -219,8 +219,8 @@ func unreadyPublished() finding.Remedy {
 }
 
 // probeOf describes a probe with its field, as in "the readinessProbe of container web (httpGet /healthz)".
-func probeOf(process *lifecycle.Process, kind history.ProbeKind, probe *history.Probe) string {
-	return fmt.Sprintf("the %sProbe of container %s (%s)", kind, process.Name, probe.Action)
+func probeOf(container *lifecycle.ContainerRun, kind history.ProbeKind, probe *history.Probe) string {
+	return fmt.Sprintf("the %sProbe of container %s (%s)", kind, container.Name, probe.Action)
 }
 
 func timedOut(probeFailure string) bool {

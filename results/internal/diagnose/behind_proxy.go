@@ -12,22 +12,22 @@ import (
 func hasProxy(pod *lifecycle.Pod) bool { return pod.Listener().Sidecar || runsProxy(pod.Listener()) }
 
 // upstreamsOf returns the containers to which the pod's front container most probably passes requests.
-func upstreamsOf(pod *lifecycle.Pod) []*lifecycle.Process {
+func upstreamsOf(pod *lifecycle.Pod) []*lifecycle.ContainerRun {
 	front := pod.Listener()
 	if runsProxy(front) && runsApplicationServer(front) {
-		return []*lifecycle.Process{front}
+		return []*lifecycle.ContainerRun{front}
 	}
-	for _, likely := range []func(*lifecycle.Process) bool{
+	for _, likely := range []func(*lifecycle.ContainerRun) bool{
 		runsApplicationServer,
-		func(p *lifecycle.Process) bool { return !p.Sidecar },
-		func(p *lifecycle.Process) bool { return history.PathToServer(p.Programs) != nil },
+		func(p *lifecycle.ContainerRun) bool { return !p.Sidecar },
+		func(p *lifecycle.ContainerRun) bool { return history.PathToServer(p.Programs) != nil },
 		// It may listen on a Unix socket, or the history may have no programs.
-		func(p *lifecycle.Process) bool {
+		func(p *lifecycle.ContainerRun) bool {
 			return runsProxy(front) || p.Programs == nil && p.Exited < front.Exited
 		},
 	} {
-		unlikely := func(p *lifecycle.Process) bool { return p.Name == front.Name || !pod.Stopped(p) || !likely(p) }
-		if found := slices.DeleteFunc(slices.Clone(pod.Processes), unlikely); len(found) > 0 {
+		unlikely := func(p *lifecycle.ContainerRun) bool { return p.Name == front.Name || !pod.Stopped(p) || !likely(p) }
+		if found := slices.DeleteFunc(slices.Clone(pod.ContainerRuns), unlikely); len(found) > 0 {
 			return found
 		}
 	}
@@ -35,12 +35,12 @@ func upstreamsOf(pod *lifecycle.Pod) []*lifecycle.Process {
 }
 
 // stoppedUpstream returns the container whose stop made the pod's own proxy answer a request with an error, or nil.
-func stoppedUpstream(c *lifecycle.Cell, r history.Request) *lifecycle.Process {
+func stoppedUpstream(c *lifecycle.Cell, r history.Request) *lifecycle.ContainerRun {
 	pod := c.Pod(r.RoutedTo)
 	if pod == nil || !r.Outcome.IsStatus() || !isAbsence(r.Outcome) || !answeredByFront(c, pod.Listener(), r) {
 		return nil
 	}
-	var last *lifecycle.Process
+	var last *lifecycle.ContainerRun
 	for _, upstream := range upstreamsOf(pod) {
 		// Some proxies answer 503 for a server that has gone. Before that, it is the server's own answer.
 		errors := pod.Errors[r.Outcome]
@@ -54,7 +54,7 @@ func stoppedUpstream(c *lifecycle.Cell, r history.Request) *lifecycle.Process {
 }
 
 // answeredByFront is false where the route's proxy can have answered, because the pod's own had stopped.
-func answeredByFront(c *lifecycle.Cell, front *lifecycle.Process, r history.Request) bool {
+func answeredByFront(c *lifecycle.Cell, front *lifecycle.ContainerRun, r history.Request) bool {
 	if !c.Route.PerRequest || r.Done() < front.Signalled {
 		return true
 	}
@@ -63,7 +63,7 @@ func answeredByFront(c *lifecycle.Cell, front *lifecycle.Process, r history.Requ
 }
 
 // claimBehindProxy ties the error of a pod's own proxy to what the container behind it did. It returns nil if none fits.
-func claimBehindProxy(c *lifecycle.Cell, r history.Request, upstream *lifecycle.Process) *Rule {
+func claimBehindProxy(c *lifecycle.Cell, r history.Request, upstream *lifecycle.ContainerRun) *Rule {
 	pod := c.Pod(r.RoutedTo)
 	front := pod.Listener()
 	frontSettings, _ := settingsOf(front)
@@ -72,8 +72,8 @@ func claimBehindProxy(c *lifecycle.Cell, r history.Request, upstream *lifecycle.
 	early := separate && upstream.Signalled+2*skew <= front.Signalled
 	routed := c.Chose(r) && r.Sent <= pod.Listed.End()+c.RouteLag+skew
 	// Once the route has stopped sending, no delay helps, and what arrives just after the signal is part of the same cut.
-	inProgress := r.Sent < upstream.Signalled-underWay ||
-		!early && !routed && pod.FirstFailures[0] < upstream.Signalled && r.Sent < upstream.Signalled+underWay
+	inProgress := r.Sent < upstream.Signalled-lifecycle.UnderWay ||
+		!early && !routed && pod.FirstFailures[0] < upstream.Signalled && r.Sent < upstream.Signalled+lifecycle.UnderWay
 	switch {
 	case inProgress && r.Done() <= upstream.Exited+skew && (!hasProxy(pod) || !routed || !heldUpInProxy(c, pod, upstream)):
 		return inFlightCut
@@ -88,15 +88,15 @@ func claimBehindProxy(c *lifecycle.Cell, r history.Request, upstream *lifecycle.
 }
 
 // servingContainers returns the containers that must all stay up for the pod to answer. Native sidecars do so by themselves.
-func servingContainers(pod *lifecycle.Pod) []*lifecycle.Process {
-	all := []*lifecycle.Process{pod.Main()}
+func servingContainers(pod *lifecycle.Pod) []*lifecycle.ContainerRun {
+	all := []*lifecycle.ContainerRun{pod.Main()}
 	if !hasProxy(pod) {
 		return all
 	}
-	for _, process := range append(upstreamsOf(pod), pod.Listener()) {
-		serves := process == pod.Listener() || runsApplicationServer(process) || history.PathToServer(process.Programs) != nil
-		if settings, _ := settingsOf(process); serves && !settings.Native && !slices.Contains(all, process) {
-			all = append(all, process)
+	for _, container := range append(upstreamsOf(pod), pod.Listener()) {
+		serves := container == pod.Listener() || runsApplicationServer(container) || history.PathToServer(container.Programs) != nil
+		if settings, _ := settingsOf(container); serves && !settings.Native && !slices.Contains(all, container) {
+			all = append(all, container)
 		}
 	}
 	return all

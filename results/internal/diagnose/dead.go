@@ -7,16 +7,16 @@ import (
 	"kindsoak/results/internal/lifecycle"
 )
 
-// metKilled returns the pod whose process a request found dead, among those that a fault ended in one way.
-func metKilled(c *lifecycle.Cell, r history.Request, way func(*lifecycle.Process) bool) (*lifecycle.Pod, bool) {
+// metKilled returns the pod whose container a request found dead, among those that a fault ended in one way.
+func metKilled(c *lifecycle.Cell, r history.Request, way func(*lifecycle.ContainerRun) bool) (*lifecycle.Pod, bool) {
 	if !isAbsence(r.Outcome) {
 		return nil, false
 	}
 	met := func(pod *lifecycle.Pod) bool {
-		return slices.ContainsFunc(pod.Processes, func(process *lifecycle.Process) bool {
+		return slices.ContainsFunc(pod.ContainerRuns, func(container *lifecycle.ContainerRun) bool {
 			// A connection that was open stays with the pod, whatever the route has learnt.
-			stuck := process.Lost && !c.Chose(r) && r.Sent < nextStart(pod, process)+reaction
-			return way(process) && r.Done() >= process.Exited-2*skew && (stuck || r.Sent <= routedUntil(c, pod, process))
+			stuck := container.Lost && !c.Chose(r) && r.Sent < nextStart(pod, container)+reaction
+			return way(container) && r.Done() >= container.Exited-2*skew && (stuck || r.Sent <= routedUntil(c, pod, container))
 		})
 	}
 	if pod := c.Pod(r.RoutedTo); pod != nil {
@@ -31,31 +31,31 @@ func metKilled(c *lifecycle.Cell, r history.Request, way func(*lifecycle.Process
 	return nil, false
 }
 
-// routedUntil returns until when the route cannot have known that a process was dead.
-func routedUntil(c *lifecycle.Cell, pod *lifecycle.Pod, process *lifecycle.Process) history.Micros {
-	restarted := nextStart(pod, process)
+// routedUntil returns until when the route cannot have known that a container was dead.
+func routedUntil(c *lifecycle.Cell, pod *lifecycle.Pod, container *lifecycle.ContainerRun) history.Micros {
+	restarted := nextStart(pod, container)
 	for _, listed := range pod.Listed {
 		// The kubelet may start the next before it reports the last.
-		if listed.From <= process.Exited && process.Exited <= listed.To+c.RouteLag && listed.To <= restarted+2*reaction {
+		if listed.From <= container.Exited && container.Exited <= listed.To+c.RouteLag && listed.To <= restarted+2*reaction {
 			return listed.To + c.RouteLag + reaction
 		}
 	}
 	return restarted + skew
 }
 
-func nextStart(pod *lifecycle.Pod, process *lifecycle.Process) history.Micros {
-	if next := pod.Successor(process); next != nil {
+func nextStart(pod *lifecycle.Pod, container *lifecycle.ContainerRun) history.Micros {
+	if next := pod.Successor(container); next != nil {
 		return next.Started
 	}
 	return never
 }
 
-// killedBefore returns the last of a pod's processes that a fault had ended by about an instant, or nil.
-func killedBefore(pod *lifecycle.Pod, at history.Micros) *lifecycle.Process {
-	var last *lifecycle.Process
-	for _, process := range pod.Processes {
-		if process.KilledByFault() && process.Exited <= at+skew {
-			last = process
+// killedBefore returns the last of a pod's containers that a fault had ended by about an instant, or nil.
+func killedBefore(pod *lifecycle.Pod, at history.Micros) *lifecycle.ContainerRun {
+	var last *lifecycle.ContainerRun
+	for _, container := range pod.ContainerRuns {
+		if container.KilledByFault() && container.Exited <= at+skew {
+			last = container
 		}
 	}
 	return last
@@ -69,10 +69,10 @@ func (o *Occurrence) InRoute() (history.Micros, bool) {
 	return since(o.death(), o.routed.To), true
 }
 
-// death is when the process that the occurrence is about ended.
+// death is when the container that the occurrence is about ended.
 func (o *Occurrence) death() history.Micros {
-	if process := killedBefore(o.Pod, o.lastDone); process != nil {
-		return process.Exited
+	if container := killedBefore(o.Pod, o.lastDone); container != nil {
+		return container.Exited
 	}
 	return o.first
 }

@@ -30,6 +30,8 @@ type Rule struct {
 
 	// claim reports whether the cause explains a failed request, and the pod to blame if there is one.
 	claim func(c *lifecycle.Cell, failed history.Request) (*lifecycle.Pod, bool)
+	// claimFirst returns the pod to blame for a request that another rule's claim would take by mistake, or nil.
+	claimFirst func(c *lifecycle.Cell, failed history.Request) *lifecycle.Pod
 	// describe writes the evidence for the requests that claim took.
 	describe func(c *lifecycle.Cell, o *Occurrence) string
 	// detect finds the cause where it shows without any request failing.
@@ -74,7 +76,7 @@ type Occurrence struct {
 	grpc   bool
 	waited int64
 	// upstream is the container behind the pod's own proxy, if its stop is what the proxy reported.
-	upstream *lifecycle.Process
+	upstream *lifecycle.ContainerRun
 	// passedOn is set if the requests failed at a frontend.
 	passedOn bool
 	// closed is when a pod with a Shortfall closed its port.
@@ -121,14 +123,11 @@ type Diagnosis struct {
 	found map[occurrenceKey]*Occurrence
 	// unconnected has the cause of the last failure to connect to each destination.
 	unconnected map[history.Destination]*Occurrence
-	// stale has the pods that a frontend called after they had gone.
-	stale []*lifecycle.Pod
 }
 
 // New starts the diagnosis of a finished cell. Give it every request again, and then call Occurrences.
 func New(cell *lifecycle.Cell) *Diagnosis {
 	d := &Diagnosis{cell: cell, found: map[occurrenceKey]*Occurrence{}, unconnected: map[history.Destination]*Occurrence{}}
-	d.stale = slices.DeleteFunc(slices.Clone(cell.Pods), func(pod *lifecycle.Pod) bool { return !calledWhenGone(cell, pod) })
 	for _, rule := range Rules {
 		if rule.detect != nil {
 			rule.detect(cell, func(pod *lifecycle.Pod, at history.Micros, evidence string) {
@@ -183,12 +182,6 @@ func (d *Diagnosis) explainFailure(request history.Request) *Occurrence {
 // occurrenceOf returns the cause of a failed request, or nil.
 func (d *Diagnosis) occurrenceOf(request history.Request) *Occurrence {
 	c := d.cell
-	if pod := stillCalled(d.stale, request); pod != nil {
-		return d.occurrence(staleAddresses, pod, request.Done())
-	}
-	if pod := cutBeforeTimeout(c, request); pod != nil {
-		return d.occurrence(rootCause(c, inFlightCut, pod, pod.Main()), pod, request.Done())
-	}
 	rule, pod := claim(c, request)
 	if upstream := stoppedUpstream(c, request); upstream != nil && (rule == nil || comesOfAStop(rule) || rule == errorsWhileStopping) {
 		if narrower := claimBehindProxy(c, request, upstream); narrower != nil {
@@ -212,11 +205,11 @@ func comesOfAStop(rule *Rule) bool {
 }
 
 // rootCause returns the rule for what lies behind the harm of a container's stop, if that is known, and else the given one.
-func rootCause(c *lifecycle.Cell, rule *Rule, pod *lifecycle.Pod, process *lifecycle.Process) *Rule {
+func rootCause(c *lifecycle.Cell, rule *Rule, pod *lifecycle.Pod, container *lifecycle.ContainerRun) *Rule {
 	switch {
 	case rule == stoppedWhileRouted && calledWhenGone(c, pod):
 		return staleAddresses
-	case comesOfAStop(rule) && diedWithWrapper(process):
+	case comesOfAStop(rule) && diedWithWrapper(container):
 		return wrapperExitedFirst
 	}
 	return rule
@@ -224,6 +217,14 @@ func rootCause(c *lifecycle.Cell, rule *Rule, pod *lifecycle.Pod, process *lifec
 
 // claim returns the first rule that explains a failed request, or nil.
 func claim(c *lifecycle.Cell, request history.Request) (*Rule, *lifecycle.Pod) {
+	for _, rule := range Rules {
+		if rule.claimFirst == nil {
+			continue
+		}
+		if pod := rule.claimFirst(c, request); pod != nil {
+			return rule, pod
+		}
+	}
 	if c.Route.Indirect {
 		return claimPassedOn(c, request)
 	}
@@ -289,7 +290,7 @@ func (o *Occurrence) PodName() string {
 
 // Phase returns the phase of the first failed request, or "" if there was none, or no release.
 func (o *Occurrence) Phase(c *lifecycle.Cell) lifecycle.Phase {
-	if !c.Released || o.first == never {
+	if !c.TestsRelease || o.first == never {
 		return ""
 	}
 	return c.PhaseAt(o.first)

@@ -18,12 +18,12 @@ var exitCodeBySignal = map[string]int{
 var _ = register(&Rule{
 	ID: finding.DiedOfSignal,
 	detect: func(c *lifecycle.Cell, found func(*lifecycle.Pod, history.Micros, string)) {
-		for pod, process := range stoppedProcesses(c) {
-			code := cmp.Or(exitCodeBySignal[signalOf(process)], exitCodeBySignal["SIGTERM"])
-			took := since(process.Signalled, process.Exited)
-			if c.Route.Worker && !process.Sidecar && process.Signalled != never && process.ExitCode == code && took <= reaction {
-				found(pod, process.Exited, fmt.Sprintf("container %s died of %s: it exited %s after it, with code %d",
-					process.Name, signalOf(process), took, process.ExitCode))
+		for pod, container := range stoppedContainers(c) {
+			code := cmp.Or(exitCodeBySignal[signalOf(container)], exitCodeBySignal["SIGTERM"])
+			took := since(container.Signalled, container.Exited)
+			if c.Route.Worker && !container.Sidecar && container.Signalled != never && container.ExitCode == code && took <= reaction {
+				found(pod, container.Exited, fmt.Sprintf("container %s died of %s: it exited %s after it, with code %d",
+					container.Name, signalOf(container), took, container.ExitCode))
 			}
 		}
 	},

@@ -51,7 +51,7 @@ func stopping(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
 }
 
 func hasSidecar(pod *lifecycle.Pod) bool {
-	return slices.ContainsFunc(pod.Processes, func(p *lifecycle.Process) bool { return p.Sidecar })
+	return slices.ContainsFunc(pod.ContainerRuns, func(p *lifecycle.ContainerRun) bool { return p.Sidecar })
 }
 
 // signalNames are for the words that the runtime logs.
@@ -65,8 +65,8 @@ var signalNumbers = map[string]int{
 	"SIGHUP": 1, "SIGINT": 2, "SIGQUIT": 3, "SIGUSR1": 10, "SIGUSR2": 12, "SIGTERM": 15, "SIGWINCH": 28,
 }
 
-func signalOf(process *lifecycle.Process) string {
-	return cmp.Or(signalNames[process.Signal], "its stop signal")
+func signalOf(container *lifecycle.ContainerRun) string {
+	return cmp.Or(signalNames[container.Signal], "its stop signal")
 }
 
 // acceptedAfter reports whether a pod went on accepting after a request met it. A replay meets it long after the request was sent.
@@ -81,12 +81,12 @@ func acceptedAfter(c *lifecycle.Cell, pod *lifecycle.Pod, r history.Request) boo
 	return pod.LastAccepted > met+skew
 }
 
-// stoppedProcesses yields the processes that were ended by their pod's deletion.
-func stoppedProcesses(c *lifecycle.Cell) iter.Seq2[*lifecycle.Pod, *lifecycle.Process] {
-	return func(yield func(*lifecycle.Pod, *lifecycle.Process) bool) {
+// stoppedContainers yields the containers that were ended by their pod's deletion.
+func stoppedContainers(c *lifecycle.Cell) iter.Seq2[*lifecycle.Pod, *lifecycle.ContainerRun] {
+	return func(yield func(*lifecycle.Pod, *lifecycle.ContainerRun) bool) {
 		for _, pod := range c.Pods {
-			for _, process := range pod.Processes {
-				if pod.Stopped(process) && !yield(pod, process) {
+			for _, container := range pod.ContainerRuns {
+				if pod.Stopped(container) && !yield(pod, container) {
 					return
 				}
 			}

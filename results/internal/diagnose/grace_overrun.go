@@ -18,16 +18,16 @@ const (
 var _ = register(&Rule{
 	ID: finding.GraceOverrun,
 	detect: func(c *lifecycle.Cell, found func(*lifecycle.Pod, history.Micros, string)) {
-		for pod, process := range stoppedProcesses(c) {
+		for pod, container := range stoppedContainers(c) {
 			var hook history.Micros
-			if process.PreStop.Started != never {
-				hook = min(pod.Grace, since(pod.Deleted, process.Signalled))
+			if container.PreStop.Started != never {
+				hook = min(pod.Grace, since(pod.Deleted, container.Signalled))
 			}
 			due := max(pod.Grace, hook+leastShutdown)
-			if lived := since(pod.Deleted, process.Exited); process.Exited != never && lived > due+kubeletSlack {
-				found(pod, process.Exited, fmt.Sprintf(
+			if lived := since(pod.Deleted, container.Exited); container.Exited != never && lived > due+kubeletSlack {
+				found(pod, container.Exited, fmt.Sprintf(
 					"container %s lived %s after deletion with a grace period of %s, and was due to be killed after %s",
-					process.Name, lived, pod.Grace, due))
+					container.Name, lived, pod.Grace, due))
 			}
 		}
 	},

@@ -69,8 +69,8 @@ func (d *Diagnosis) addIdleCloses() {
 	if d.cell.Route.PerRequest { // The client's connections end at the proxy.
 		return
 	}
-	for pod, process := range stoppedProcesses(d.cell) {
-		if idle := pod.IdleClosed; idle != nil && idle.At >= process.StopBegan()-skew && !process.Lost {
+	for pod, container := range stoppedContainers(d.cell) {
+		if idle := pod.IdleClosed; idle != nil && idle.At >= container.StopBegan()-skew && !container.Lost {
 			d.occurrence(keepAliveCut, pod, idle.At).idleClosed = idle
 		}
 	}
@@ -90,7 +90,7 @@ func closedBy(c *lifecycle.Cell, end history.Destination, r history.Request) (*l
 		return nil, next < len(c.Reloads) && c.Reloads[next] <= r.Done()+reaction && awaitedByRouter(c, r) == nil
 	}
 	pod := c.Pod(end)
-	return pod, pod != nil && slices.ContainsFunc(pod.Processes, func(process *lifecycle.Process) bool {
-		return pod.Stopped(process) && process.StopBegan() <= r.Done()
+	return pod, pod != nil && slices.ContainsFunc(pod.ContainerRuns, func(container *lifecycle.ContainerRun) bool {
+		return pod.Stopped(container) && container.StopBegan() <= r.Done()
 	})
 }

@@ -11,15 +11,15 @@ import (
 var killedWhileRouted = register(&Rule{
 	ID: finding.KilledWhileRouted,
 	claim: func(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
-		wasKilled := func(process *lifecycle.Process) bool { return process.KillSent != never }
+		wasKilled := func(container *lifecycle.ContainerRun) bool { return container.KillSent != never }
 		if node, ok := r.RoutedTo.Node(); ok {
 			// A balancer goes on sending to a node that has lost its last pod.
 			pod := lastListedOn(c, node, r)
 			if pod == nil || !isAbsence(r.Outcome) {
 				return nil, false
 			}
-			process := killedBefore(pod, r.Done())
-			return pod, process != nil && wasKilled(process) && r.Sent <= routedUntil(c, pod, process)
+			container := killedBefore(pod, r.Done())
+			return pod, container != nil && wasKilled(container) && r.Sent <= routedUntil(c, pod, container)
 		}
 		return metKilled(c, r, wasKilled)
 	},

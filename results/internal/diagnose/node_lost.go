@@ -17,7 +17,7 @@ var _ = register(&Rule{
 				return loss.Node == node && r.Done() >= loss.From && r.Sent <= loss.To
 			})
 		}
-		return metKilled(c, r, func(process *lifecycle.Process) bool { return process.Lost })
+		return metKilled(c, r, func(container *lifecycle.ContainerRun) bool { return container.Lost })
 	},
 	describe: func(c *lifecycle.Cell, o *Occurrence) string {
 		if o.Pod == nil {

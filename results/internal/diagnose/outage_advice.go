@@ -43,13 +43,13 @@ func outageAdvice(c *lifecycle.Cell, o *Occurrence) finding.Remedy {
 // killedAdvice is for an outage that began because a fault had left the last pods dead.
 func killedAdvice(c *lifecycle.Cell, at history.Micros) finding.Remedy {
 	for _, pod := range c.PodsAround(at) {
-		process := killedBefore(pod, at)
+		container := killedBefore(pod, at)
 		switch {
-		case process == nil || c.Workload == nil || c.FaultAt(process.Exited) != c.FaultAt(at):
+		case container == nil || c.Workload == nil || c.FaultAt(container.Exited) != c.FaultAt(at):
 		case c.Workload.Replicas == 1:
 			return remedy("replicas is 1, so no pod serves while that one is dead: raise it to 2, on different nodes",
 				set(finding.Replicas, 2))
-		case process.Lost:
+		case container.Lost:
 			return remedy(fmt.Sprintf("all pods were on %s when it died: spread them, "+
 				"with topologySpreadConstraints or podAntiAffinity on kubernetes.io/hostname", pod.Node))
 		}
@@ -69,36 +69,36 @@ func lostReadiness(pod *lifecycle.Pod, at history.Micros) bool {
 }
 
 func readinessAdvice(c *lifecycle.Cell, pod *lifecycle.Pod, at history.Micros) finding.Remedy {
-	for _, process := range pod.Processes {
-		if process.Exited <= at+skew && process.Exited >= at-noticed {
-			return remedy(fmt.Sprintf("container %s was restarted while no other pod was ready: fix what restarts it", process.Name))
+	for _, container := range pod.ContainerRuns {
+		if container.Exited <= at+skew && container.Exited >= at-noticed {
+			return remedy(fmt.Sprintf("container %s was restarted while no other pod was ready: fix what restarts it", container.Name))
 		}
 	}
-	process := pod.Main()
-	for _, other := range pod.Processes {
-		if process.WhyUnready == "" && other.WhyUnready != "" {
-			process = other
+	container := pod.Main()
+	for _, other := range pod.ContainerRuns {
+		if container.WhyUnready == "" && other.WhyUnready != "" {
+			container = other
 		}
 	}
-	if process.WhyUnready == "" && c.Boots.Holds(at) {
+	if container.WhyUnready == "" && c.Boots.Holds(at) {
 		return remedy("no probe failed: Kubernetes marked the pods as not ready while a part of the cluster was starting, as it " +
 			"does when it misses their nodes' heartbeats. The fault's timeline has its events")
 	}
 	const cure = "have it depend only on the pod itself, and not on what all pods share"
-	settings, _ := settingsOf(process)
+	settings, _ := settingsOf(container)
 	probe := settings.Readiness
 	if probe == nil {
-		return remedy(fmt.Sprintf("the readiness probe of container %s fails on pods that still run: %s", process.Name, cure))
+		return remedy(fmt.Sprintf("the readiness probe of container %s fails on pods that still run: %s", container.Name, cure))
 	}
-	advice := fmt.Sprintf("%s fails on pods that still run: %s", probeOf(process, history.Readiness, probe), cure)
+	advice := fmt.Sprintf("%s fails on pods that still run: %s", probeOf(container, history.Readiness, probe), cure)
 	var patch []finding.Change
 	if failure := longestUnready(c); failure > 0 && probe.Period > 0 {
 		outlasting := probe.Threshold + int((failure+probe.Period-1)/probe.Period) + 1
 		advice += fmt.Sprintf(", or raise its failureThreshold from %d to %d, which outlasts the longest failure seen (%s)",
 			probe.Threshold, outlasting, failure)
-		patch = append(patch, setIn(process.Name, finding.ReadinessFailureThreshold, outlasting))
+		patch = append(patch, setIn(container.Name, finding.ReadinessFailureThreshold, outlasting))
 	}
-	return remedy(advice+timeoutAdvice(probe, process.WhyUnready), patch...)
+	return remedy(advice+timeoutAdvice(probe, container.WhyUnready), patch...)
 }
 
 // longestUnready is the longest that a pod took to become Ready again.

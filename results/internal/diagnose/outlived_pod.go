@@ -11,10 +11,10 @@ import (
 var _ = register(&Rule{
 	ID: finding.OutlivedPod,
 	detect: func(c *lifecycle.Cell, found func(*lifecycle.Pod, history.Micros, string)) {
-		for pod, process := range stoppedProcesses(c) {
-			if process.Exited != never && process.Exited > pod.Gone+reaction {
-				found(pod, process.Exited, fmt.Sprintf("container %s ran for %s after its pod's object had gone",
-					process.Name, since(pod.Gone, process.Exited)))
+		for pod, container := range stoppedContainers(c) {
+			if container.Exited != never && container.Exited > pod.Gone+reaction {
+				found(pod, container.Exited, fmt.Sprintf("container %s ran for %s after its pod's object had gone",
+					container.Name, since(pod.Gone, container.Exited)))
 			}
 		}
 	},

@@ -17,18 +17,18 @@ var passedOn = []struct {
 	claim func(c *lifecycle.Cell, pod *lifecycle.Pod, r history.Request) bool
 }{
 	{crashed, func(c *lifecycle.Cell, pod *lifecycle.Pod, r history.Request) bool {
-		return slices.ContainsFunc(crashesOf(c, pod), func(p *lifecycle.Process) bool { return metDead(c, pod, p, r) })
+		return slices.ContainsFunc(crashesOf(c, pod), func(p *lifecycle.ContainerRun) bool { return metDead(c, pod, p, r) })
 	}},
 	{killedWhileRouted, func(c *lifecycle.Cell, pod *lifecycle.Pod, r history.Request) bool {
-		process := killedBefore(pod, r.Done())
-		return process != nil && r.Sent <= routedUntil(c, pod, process)
+		container := killedBefore(pod, r.Done())
+		return container != nil && r.Sent <= routedUntil(c, pod, container)
 	}},
 	{inFlightCut, func(c *lifecycle.Cell, pod *lifecycle.Pod, r history.Request) bool {
 		main := pod.Main()
 		if heldUpInProxy(c, pod, main) && calledInVain(pod, r.Sent, r.Done()) {
 			return false
 		}
-		return pod.Stopped(main) && r.Sent < main.Signalled-underWay && r.Done() >= main.Signalled && r.Done() <= main.Exited+skew
+		return pod.Stopped(main) && r.Sent < main.Signalled-lifecycle.UnderWay && r.Done() >= main.Signalled && r.Done() <= main.Exited+skew
 	}},
 	{stoppedWhileRouted, func(_ *lifecycle.Cell, pod *lifecycle.Pod, r history.Request) bool {
 		return calledInVain(pod, r.Sent, r.Done())

@@ -34,9 +34,9 @@ var readyButNotServing = register(&Rule{
 		if o.passedOn {
 			return "it was listed by the Service before it had opened its port; " + o.losses()
 		}
-		if process := restartedFor(o.Pod, o.last); process != nil {
+		if container := restartedFor(o.Pod, o.last); container != nil {
 			return fmt.Sprintf("container %s was restarted, and got requests for %s before it could serve; %s",
-				process.Name, since(process.Started, o.last), o.losses())
+				container.Name, since(container.Started, o.last), o.losses())
 		}
 		if waitedForWarmUp(c, o.Pod, o.example) {
 			return fmt.Sprintf("Ready %s after its creation, but it was slow from its first answer on, and requests queued up; %s",
@@ -93,7 +93,7 @@ func waitedForWarmUp(c *lifecycle.Cell, pod *lifecycle.Pod, r history.Request) b
 
 // warmUpAdvice is for a pod that accepts its first requests and keeps them waiting. They may be what begins its warm-up,
 // so it advises no delay.
-func warmUpAdvice(c *lifecycle.Cell, main *lifecycle.Process, probe *history.Probe) finding.Remedy {
+func warmUpAdvice(c *lifecycle.Cell, main *lifecycle.ContainerRun, probe *history.Probe) finding.Remedy {
 	passes := fmt.Sprintf("container %s has no readinessProbe", main.Name)
 	if probe != nil {
 		passes = probeOf(main, history.Readiness, probe) + " passes"
@@ -107,10 +107,10 @@ func warmUpAdvice(c *lifecycle.Cell, main *lifecycle.Process, probe *history.Pro
 	return advice
 }
 
-// restartedFor returns the restarted process that had yet to serve its first request at an instant, or nil.
-func restartedFor(pod *lifecycle.Pod, at history.Micros) *lifecycle.Process {
-	for _, process := range pod.Processes {
-		next := pod.Successor(process)
+// restartedFor returns the restarted container that had yet to serve its first request at an instant, or nil.
+func restartedFor(pod *lifecycle.Pod, at history.Micros) *lifecycle.ContainerRun {
+	for _, container := range pod.ContainerRuns {
+		next := pod.Successor(container)
 		if next == nil || at < next.Started || at >= min(next.StopBegan(), next.Exited) {
 			continue
 		}

@@ -14,9 +14,9 @@ var _ = register(&Rule{
 	Unprovoked: true,
 	detect: func(c *lifecycle.Cell, found func(*lifecycle.Pod, history.Micros, string)) {
 		for _, pod := range c.Pods {
-			for _, process := range pod.Processes {
-				if killedByProbe(pod, process) {
-					found(pod, process.Signalled, probeEvidence(pod, process))
+			for _, container := range pod.ContainerRuns {
+				if killedByProbe(pod, container) {
+					found(pod, container.Signalled, probeEvidence(pod, container))
 				}
 			}
 		}
@@ -26,9 +26,9 @@ var _ = register(&Rule{
 		if pod == nil || !isAbsence(r.Outcome) {
 			return nil, false
 		}
-		for _, process := range pod.Processes {
+		for _, container := range pod.ContainerRuns {
 			// The kubelet takes a second or two to report the exit, and then the route has its lag.
-			if killedByProbe(pod, process) && r.Done() >= failingSince(process) && r.Sent <= process.Exited+2*reaction+c.RouteLag {
+			if killedByProbe(pod, container) && r.Done() >= failingSince(container) && r.Sent <= container.Exited+2*reaction+c.RouteLag {
 				return pod, true
 			}
 		}
@@ -38,37 +38,37 @@ var _ = register(&Rule{
 		return "it was still down after a probe had it restarted; " + o.losses()
 	},
 	advise: func(c *lifecycle.Cell, o *Occurrence) finding.Remedy {
-		i := slices.IndexFunc(o.Pod.Processes, func(p *lifecycle.Process) bool { return killedByProbe(o.Pod, p) })
-		process := o.Pod.Processes[i]
-		settings, _ := settingsOf(process)
-		kind, probe := process.FailedProbe.Probe, settings.Liveness
+		i := slices.IndexFunc(o.Pod.ContainerRuns, func(p *lifecycle.ContainerRun) bool { return killedByProbe(o.Pod, p) })
+		container := o.Pod.ContainerRuns[i]
+		settings, _ := settingsOf(container)
+		kind, probe := container.FailedProbe.Probe, settings.Liveness
 		if kind == history.Startup {
 			probe = settings.Startup
 		}
 		if probe == nil {
 			return noAdvice
 		}
-		name, slow := probeOf(process, kind, probe), timeoutAdvice(probe, process.FailedProbe.Detail)
+		name, slow := probeOf(container, kind, probe), timeoutAdvice(probe, container.FailedProbe.Detail)
 		allows := wholeSeconds(probe.InitialDelay + probe.Period*history.Micros(probe.Threshold))
 		switch {
 		case kind == history.Startup:
 			threshold := startAllowed(c, allows) / max(1, wholeSeconds(probe.Period))
 			return remedy(fmt.Sprintf("%s allows %d s for a start, which took longer: raise its failureThreshold from %d to %d%s",
 				name, allows, probe.Threshold, threshold, slow),
-				setIn(process.Name, finding.StartupFailureThreshold, threshold))
-		case o.Pod.FirstServed > process.Signalled && settings.Startup == nil:
+				setIn(container.Name, finding.StartupFailureThreshold, threshold))
+		case o.Pod.FirstServed > container.Signalled && settings.Startup == nil:
 			return remedy(fmt.Sprintf("%s allows %d s for a start, which took longer, and there is no startupProbe: "+
 				"add one whose failureThreshold × periodSeconds covers the slowest start, such as %d s", name, allows, startAllowed(c, allows)),
-				setIn(process.Name, finding.StartupProbe, startAllowed(c, allows)))
+				setIn(container.Name, finding.StartupProbe, startAllowed(c, allows)))
 		case slow != "":
 			timeout := wholeSeconds(max(3*probe.Timeout, 2*c.LongestAnswer))
 			return remedy(fmt.Sprintf("%s times out while the pod is busy, and the restart only moves its load to the others: "+
 				"answer it without waiting behind requests, or raise its timeoutSeconds from %d to %d (requests took up to %s)",
-				name, wholeSeconds(probe.Timeout), timeout, c.LongestAnswer), setIn(process.Name, finding.LivenessTimeout, timeout))
+				name, wholeSeconds(probe.Timeout), timeout, c.LongestAnswer), setIn(container.Name, finding.LivenessTimeout, timeout))
 		}
 		return remedy(fmt.Sprintf("%s fails after the start is over: have it fail only where a restart helps, and not for "+
 			"load or a dependency, or raise its failureThreshold from %d to %d", name, probe.Threshold, 3*probe.Threshold),
-			setIn(process.Name, finding.LivenessFailureThreshold, 3*probe.Threshold))
+			setIn(container.Name, finding.LivenessFailureThreshold, 3*probe.Threshold))
 	},
 })
 
@@ -84,23 +84,23 @@ func startAllowed(c *lifecycle.Cell, tooFew int64) int64 {
 }
 
 // failingSince returns from when requests fail along with a probe: one that times out shows that the server was stuck.
-func failingSince(process *lifecycle.Process) history.Micros {
-	if timedOut(process.FailedProbe.Detail) {
-		return process.ProbeFailingSince
+func failingSince(container *lifecycle.ContainerRun) history.Micros {
+	if timedOut(container.FailedProbe.Detail) {
+		return container.ProbeFailingSince
 	}
-	return process.Signalled
+	return container.Signalled
 }
 
-func killedByProbe(pod *lifecycle.Pod, process *lifecycle.Process) bool {
-	return process.FailedProbe != nil && process.Signalled != never && !pod.Stopped(process)
+func killedByProbe(pod *lifecycle.Pod, container *lifecycle.ContainerRun) bool {
+	return container.FailedProbe != nil && container.Signalled != never && !pod.Stopped(container)
 }
 
-func probeEvidence(pod *lifecycle.Pod, process *lifecycle.Process) string {
-	probe := process.FailedProbe
+func probeEvidence(pod *lifecycle.Pod, container *lifecycle.ContainerRun) string {
+	probe := container.FailedProbe
 	text := fmt.Sprintf("the %s probe failed (%s), and the kubelet stopped container %s %s after the pod's creation",
-		probe.Probe, probe.Detail, process.Name, since(pod.Created, process.Signalled))
-	if process.Killed != never {
-		text += fmt.Sprintf(", and killed it %s later", since(process.Signalled, process.Killed))
+		probe.Probe, probe.Detail, container.Name, since(pod.Created, container.Signalled))
+	if container.Killed != never {
+		text += fmt.Sprintf(", and killed it %s later", since(container.Signalled, container.Killed))
 	}
 	return text
 }

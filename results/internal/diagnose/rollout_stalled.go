@@ -37,7 +37,7 @@ func stuckAdvice(c *lifecycle.Cell, pod *lifecycle.Pod) finding.Remedy {
 	switch {
 	case len(crashesOf(c, pod)) > 0:
 		return remedy("a pod is not ready because it crashes: fix that first")
-	case slices.ContainsFunc(pod.Processes, func(p *lifecycle.Process) bool { return killedByProbe(pod, p) }):
+	case slices.ContainsFunc(pod.ContainerRuns, func(p *lifecycle.ContainerRun) bool { return killedByProbe(pod, p) }):
 		return remedy("a pod is not ready because a probe has it restarted: fix that first")
 	case w == nil:
 		return noAdvice

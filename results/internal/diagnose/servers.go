@@ -101,34 +101,34 @@ func (s server) isNamed(name string) bool {
 	return slices.Contains(s.names, strings.TrimRight(name, "0123456789.-"))
 }
 
-func (s server) runsIn(process *lifecycle.Process) bool {
-	if settings, _ := settingsOf(process); process.Programs == nil {
+func (s server) runsIn(container *lifecycle.ContainerRun) bool {
+	if settings, _ := settingsOf(container); container.Programs == nil {
 		return s.isNamed(settings.Image)
 	}
-	return slices.ContainsFunc(process.Programs, func(p history.Program) bool { return s.isNamed(p.Name) || s.isNamed(p.Script) })
+	return slices.ContainsFunc(container.Programs, func(p history.Program) bool { return s.isNamed(p.Name) || s.isNamed(p.Script) })
 }
 
 // serverOf returns the server that a container runs, or nil if none is recognised.
-func serverOf(process *lifecycle.Process) *server {
-	if i := slices.IndexFunc(servers, func(s server) bool { return s.runsIn(process) }); i >= 0 {
+func serverOf(container *lifecycle.ContainerRun) *server {
+	if i := slices.IndexFunc(servers, func(s server) bool { return s.runsIn(container) }); i >= 0 {
 		return &servers[i]
 	}
 	return nil
 }
 
-func runsProxy(process *lifecycle.Process) bool {
-	return slices.ContainsFunc(servers, func(s server) bool { return s.proxy && s.runsIn(process) })
+func runsProxy(container *lifecycle.ContainerRun) bool {
+	return slices.ContainsFunc(servers, func(s server) bool { return s.proxy && s.runsIn(container) })
 }
 
-func runsApplicationServer(process *lifecycle.Process) bool {
-	s := serverOf(process)
+func runsApplicationServer(container *lifecycle.ContainerRun) bool {
+	s := serverOf(container)
 	return s != nil && !s.proxy
 }
 
 // subjectOf names a container and its server, as in "php-fpm in container php".
-func subjectOf(process *lifecycle.Process) string {
-	if s := serverOf(process); s != nil {
-		return s.title + " in container " + process.Name
+func subjectOf(container *lifecycle.ContainerRun) string {
+	if s := serverOf(container); s != nil {
+		return s.title + " in container " + container.Name
 	}
-	return "container " + process.Name
+	return "container " + container.Name
 }

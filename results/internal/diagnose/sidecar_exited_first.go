@@ -68,7 +68,7 @@ var sidecarExitedFirst = register(&Rule{
 })
 
 // upstreamAdvice keeps a server up for as long as the proxy in front of it passes on requests.
-func upstreamAdvice(c *lifecycle.Cell, pod *lifecycle.Pod, upstream *lifecycle.Process) finding.Remedy {
+func upstreamAdvice(c *lifecycle.Cell, pod *lifecycle.Pod, upstream *lifecycle.ContainerRun) finding.Remedy {
 	front := pod.Listener()
 	needed := wholeSeconds(sleepOf(front))
 	advice := fmt.Sprintf("container %s has no lifecycle.preStop: give it the same sleep of %d s as %s", upstream.Name, needed, front.Name)
@@ -83,7 +83,7 @@ func upstreamAdvice(c *lifecycle.Cell, pod *lifecycle.Pod, upstream *lifecycle.P
 }
 
 // blamedSidecar also tells whether it is behind the main container, as a database proxy is, or in front.
-func blamedSidecar(o *Occurrence) (sidecar *lifecycle.Process, behind bool) {
+func blamedSidecar(o *Occurrence) (sidecar *lifecycle.ContainerRun, behind bool) {
 	for _, outcome := range slices.Sorted(maps.Keys(o.outcomes)) {
 		if sidecar := neededSidecar(o.Pod, outcome); sidecar != nil && outlivesSidecar(o.Pod, outcome) {
 			return sidecar, true
@@ -95,9 +95,9 @@ func blamedSidecar(o *Occurrence) (sidecar *lifecycle.Process, behind bool) {
 // longestStop is the longest that a main container took to exit.
 func longestStop(c *lifecycle.Cell) history.Micros {
 	var longest history.Micros
-	for pod, process := range stoppedProcesses(c) {
-		if !process.Sidecar && process.Exited != never {
-			longest = max(longest, since(pod.Deleted, process.Exited))
+	for pod, container := range stoppedContainers(c) {
+		if !container.Sidecar && container.Exited != never {
+			longest = max(longest, since(pod.Deleted, container.Exited))
 		}
 	}
 	return longest
@@ -106,13 +106,13 @@ func longestStop(c *lifecycle.Cell) history.Micros {
 // outlivesSidecar reports whether the pod still answered with a status after one of its sidecars had exited.
 func outlivesSidecar(pod *lifecycle.Pod, status history.Outcome) bool {
 	errors := pod.Errors[status]
-	return errors != nil && slices.ContainsFunc(pod.Processes, func(p *lifecycle.Process) bool {
+	return errors != nil && slices.ContainsFunc(pod.ContainerRuns, func(p *lifecycle.ContainerRun) bool {
 		return p.Sidecar && pod.Stopped(p) && p.Exited < errors.Last()
 	})
 }
 
 // neededSidecar returns a sidecar that stopped just as the main container began to answer with a status.
-func neededSidecar(pod *lifecycle.Pod, status history.Outcome) *lifecycle.Process {
+func neededSidecar(pod *lifecycle.Pod, status history.Outcome) *lifecycle.ContainerRun {
 	main, errors := pod.Main(), pod.Errors[status]
 	if errors == nil {
 		return nil
@@ -123,7 +123,7 @@ func neededSidecar(pod *lifecycle.Pod, status history.Outcome) *lifecycle.Proces
 	if isUnavailable(status) && began >= main.Signalled-skew {
 		return nil
 	}
-	for _, sidecar := range pod.Processes {
+	for _, sidecar := range pod.ContainerRuns {
 		withItsStop := began >= sidecar.Signalled-overtaking && began <= sidecar.Exited+reaction
 		if sidecar.Sidecar && pod.Stopped(sidecar) && sidecar.Exited < main.Exited && withItsStop {
 			return sidecar
@@ -133,9 +133,9 @@ func neededSidecar(pod *lifecycle.Pod, status history.Outcome) *lifecycle.Proces
 }
 
 // earlySidecar returns a sidecar that stopped well before the main container, and took the pod's port with it.
-func earlySidecar(pod *lifecycle.Pod) *lifecycle.Process {
+func earlySidecar(pod *lifecycle.Pod) *lifecycle.ContainerRun {
 	main := pod.Main()
-	for _, sidecar := range pod.Processes {
+	for _, sidecar := range pod.ContainerRuns {
 		early := sidecar.Signalled+reaction <= main.Signalled || sidecar.Exited+reaction <= main.Exited
 		unreached := pod.LastAccepted <= sidecar.Signalled+2*skew
 		if sidecar.Sidecar && pod.Stopped(sidecar) && main.Exited != never && early && unreached {

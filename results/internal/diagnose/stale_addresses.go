@@ -11,8 +11,9 @@ import (
 
 // It takes the requests that fail while a gone pod is still called, and those that would count as stopped-while-routed.
 var staleAddresses = register(&Rule{
-	ID:   finding.StaleAddresses,
-	mild: true,
+	ID:         finding.StaleAddresses,
+	mild:       true,
+	claimFirst: stillCalled,
 	detect: func(c *lifecycle.Cell, found func(*lifecycle.Pod, history.Micros, string)) {
 		for _, pod := range c.Pods {
 			if calledWhenGone(c, pod) {
@@ -43,12 +44,12 @@ func calledWhenGone(c *lifecycle.Cell, pod *lifecycle.Pod) bool {
 
 // stillCalled returns the gone pod whose address the frontend was using when it failed a request, or nil. That request
 // need not have made a call: a proxy whose every address has failed answers at once.
-func stillCalled(stale []*lifecycle.Pod, r history.Request) *lifecycle.Pod {
-	if r.Outcome < http.StatusInternalServerError && r.Outcome != history.Timeout {
+func stillCalled(c *lifecycle.Cell, r history.Request) *lifecycle.Pod {
+	if !c.Route.Indirect || r.Outcome < http.StatusInternalServerError && r.Outcome != history.Timeout {
 		return nil
 	}
-	for _, pod := range stale {
-		if min(pod.Exited(), pod.Gone) <= r.Sent && r.Sent <= pod.LastRouted+skew {
+	for _, pod := range c.Pods {
+		if r.Sent <= pod.LastRouted+skew && min(pod.Exited(), pod.Gone) <= r.Sent && calledWhenGone(c, pod) {
 			return pod
 		}
 	}

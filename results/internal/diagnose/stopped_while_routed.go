@@ -22,9 +22,9 @@ var stoppedWhileRouted = register(&Rule{
 		if !ok || !c.Chose(r) || acceptedAfter(c, pod, r) {
 			return nil, false // A pod that went on serving had not stopped.
 		}
-		for _, process := range pod.Processes {
+		for _, container := range pod.ContainerRuns {
 			// A hook can be what closes the listener.
-			if pod.Stopped(process) && process.StopBegan() <= r.Done() {
+			if pod.Stopped(container) && container.StopBegan() <= r.Done() {
 				return pod, true
 			}
 		}

@@ -66,7 +66,7 @@ var streamCut = register(&Rule{
 	},
 })
 
-func waitingAdvice(main *lifecycle.Process) string {
+func waitingAdvice(main *lifecycle.ContainerRun) string {
 	return fmt.Sprintf("container %s waits for its streams, which do not end by themselves, so no grace period is long "+
 		"enough: on %s, have it %s", main.Name, signalOf(main), endStreams)
 }
@@ -85,8 +85,8 @@ const (
 
 func cutterOf(c *lifecycle.Cell, o *Occurrence) cutter {
 	pod, main := o.Pod, o.Pod.Main()
-	for _, process := range crashesOf(c, pod) {
-		if o.last >= process.Exited-2*skew && o.first <= process.Exited+noticed {
+	for _, container := range crashesOf(c, pod) {
+		if o.last >= container.Exited-2*skew && o.first <= container.Exited+noticed {
 			return byCrash
 		}
 	}
@@ -106,8 +106,8 @@ func cutterOf(c *lifecycle.Cell, o *Occurrence) cutter {
 }
 
 // cuttingSidecar returns a sidecar that exited just as the streams ended, well before the main container was signalled.
-func cuttingSidecar(o *Occurrence) *lifecycle.Process {
-	for _, p := range o.Pod.Processes {
+func cuttingSidecar(o *Occurrence) *lifecycle.ContainerRun {
+	for _, p := range o.Pod.ContainerRuns {
 		withIt := o.last >= p.Signalled-skew && o.last <= p.Exited+skew
 		if p.Sidecar && o.Pod.Stopped(p) && withIt && o.last+skew < o.Pod.Main().Signalled {
 			return p

@@ -28,8 +28,8 @@ var _ = register(&Rule{
 			return nil, false
 		}
 		if pod := c.Pod(r.RoutedTo); pod != nil {
-			for _, process := range pod.Processes {
-				if stoppedByKubelet(c, pod, process) && r.Done() >= process.StopBegan() && r.Sent <= routedUntil(c, pod, process) {
+			for _, container := range pod.ContainerRuns {
+				if stoppedByKubelet(c, pod, container) && r.Done() >= container.StopBegan() && r.Sent <= routedUntil(c, pod, container) {
 					return pod, true
 				}
 			}
@@ -68,8 +68,8 @@ func follows(pod *lifecycle.Pod, restart lifecycle.KubeletRestart, at history.Mi
 	return pod.Node == restart.Node && restart.At <= at && at < min(restart.At+kubeletAftermath, pod.Deleted)
 }
 
-func stoppedByKubelet(c *lifecycle.Cell, pod *lifecycle.Pod, process *lifecycle.Process) bool {
-	return process.FailedProbe == nil && afterKubeletRestart(c, pod, process.StopBegan())
+func stoppedByKubelet(c *lifecycle.Cell, pod *lifecycle.Pod, container *lifecycle.ContainerRun) bool {
+	return container.FailedProbe == nil && afterKubeletRestart(c, pod, container.StopBegan())
 }
 
 func readyAgain(pod *lifecycle.Pod, after int) history.Micros {
@@ -81,10 +81,10 @@ func readyAgain(pod *lifecycle.Pod, after int) history.Micros {
 
 // upset describes what happened to a pod when its kubelet restarted, or returns "".
 func upset(pod *lifecycle.Pod, restart lifecycle.KubeletRestart) string {
-	for _, process := range pod.Processes {
-		if began := process.StopBegan(); process.FailedProbe == nil && follows(pod, restart, began) {
+	for _, container := range pod.ContainerRuns {
+		if began := container.StopBegan(); container.FailedProbe == nil && follows(pod, restart, began) {
 			return fmt.Sprintf("container %s was stopped %s after the kubelet of %s restarted",
-				process.Name, since(restart.At, began), restart.Node)
+				container.Name, since(restart.At, began), restart.Node)
 		}
 	}
 	for i, ready := range pod.Readiness {

@@ -16,11 +16,11 @@ import (
 var wrapperExitedFirst = register(&Rule{
 	ID: finding.WrapperExitedFirst,
 	describe: func(_ *lifecycle.Cell, o *Occurrence) string {
-		process := o.container()
-		path := history.PathToServer(process.Programs)
+		container := o.container()
+		path := history.PathToServer(container.Programs)
 		server := path[len(path)-1]
 		return fmt.Sprintf("in container %s (%s), %s got %s and exited %s later, which killed %s while it held port %d; %s",
-			process.Name, pathText(path), path[0], signalOf(process), since(process.Signalled, process.Exited),
+			container.Name, pathText(path), path[0], signalOf(container), since(container.Signalled, container.Exited),
 			server, server.Ports[0], o.losses())
 	},
 	advise: func(_ *lifecycle.Cell, o *Occurrence) finding.Remedy { return wrapperAdvice(o.container()) },
@@ -41,8 +41,8 @@ func pathText(path []history.Program) string {
 }
 
 // wrappersOf returns the programs between the stop signal and a container's server, and that server.
-func wrappersOf(process *lifecycle.Process) (wrappers []history.Program, server history.Program) {
-	path := history.PathToServer(process.Programs)
+func wrappersOf(container *lifecycle.ContainerRun) (wrappers []history.Program, server history.Program) {
+	path := history.PathToServer(container.Programs)
 	if len(path) < 2 {
 		return nil, server
 	}
@@ -54,41 +54,41 @@ func wrappersOf(process *lifecycle.Process) (wrappers []history.Program, server 
 }
 
 // diedWithWrapper reports whether a server was killed because one of its ancestors had exited on the stop signal.
-func diedWithWrapper(process *lifecycle.Process) bool {
-	wrappers, server := wrappersOf(process)
-	died, signal := process.ProgramExited(server), signalNumbers[signalOf(process)]
+func diedWithWrapper(container *lifecycle.ContainerRun) bool {
+	wrappers, server := wrappersOf(container)
+	died, signal := container.ProgramExited(server), signalNumbers[signalOf(container)]
 	// The kernel kills what is left of a container when its first process exits.
-	if process.Killed != never || died == never || died < process.ProgramExited(process.Programs[0]) {
+	if container.Killed != never || died == never || died < container.ProgramExited(container.Programs[0]) {
 		return false
 	}
 	return slices.ContainsFunc(wrappers, func(wrapper history.Program) bool {
-		exited := process.ProgramExited(wrapper)
+		exited := container.ProgramExited(wrapper)
 		// Exits that come close together are seen at once. Of two programs, the one with no handler cannot have waited.
 		first := exited < died || exited == died && wrapper.Parent != 0 && !wrapper.Handles.Has(signal) && server.Handles.Has(signal)
-		return first && exited >= process.Signalled-skew
+		return first && exited >= container.Signalled-skew
 	})
 }
 
 // keptSignalBack reports whether a container's first process ignored the stop signal, and so never passed it on.
-func keptSignalBack(process *lifecycle.Process) bool {
-	wrappers, _ := wrappersOf(process)
-	signal, known := signalNumbers[signalOf(process)]
-	return known && len(wrappers) > 0 && wrappers[0].Parent == 0 && !wrappers[0].Handles.Has(signal) && process.Killed != never
+func keptSignalBack(container *lifecycle.ContainerRun) bool {
+	wrappers, _ := wrappersOf(container)
+	signal, known := signalNumbers[signalOf(container)]
+	return known && len(wrappers) > 0 && wrappers[0].Parent == 0 && !wrappers[0].Handles.Has(signal) && container.Killed != never
 }
 
 // wrapperAdvice is empty unless a wrapper is known to have kept the server from stopping in its own way.
-func wrapperAdvice(process *lifecycle.Process) finding.Remedy {
-	wrappers, server := wrappersOf(process)
+func wrapperAdvice(container *lifecycle.ContainerRun) finding.Remedy {
+	wrappers, server := wrappersOf(container)
 	var harm string
 	switch {
-	case diedWithWrapper(process):
+	case diedWithWrapper(container):
 		harm = "exits on %s without waiting for %s"
-	case keptSignalBack(process):
+	case keptSignalBack(container):
 		harm = "ignores %s, which so never reaches %s"
 	default:
 		return noAdvice
 	}
-	return remedy(fmt.Sprintf("in container %s, %s "+harm+": %s", process.Name, wrappers[0], signalOf(process),
+	return remedy(fmt.Sprintf("in container %s, %s "+harm+": %s", container.Name, wrappers[0], signalOf(container),
 		server, runDirectly(wrappers[0], server)))
 }
 
@@ -100,9 +100,9 @@ func runDirectly(wrapper, server history.Program) string {
 }
 
 // withWrapperDoubt adds to a remedy where a wrapper and its server exited too close together to tell which was first.
-func withWrapperDoubt(r finding.Remedy, process *lifecycle.Process) finding.Remedy {
-	wrappers, server := wrappersOf(process)
-	if died := process.ProgramExited(server); len(wrappers) > 0 && died != never && process.ProgramExited(wrappers[0]) == died {
+func withWrapperDoubt(r finding.Remedy, container *lifecycle.ContainerRun) finding.Remedy {
+	wrappers, server := wrappersOf(container)
+	if died := container.ProgramExited(server); len(wrappers) > 0 && died != never && container.ProgramExited(wrappers[0]) == died {
 		r.Text += fmt.Sprintf(". %s gets the signal first, and exited together with the server. If it does not wait for that, %s",
 			wrappers[0], runDirectly(wrappers[0], server))
 	}
@@ -110,7 +110,7 @@ func withWrapperDoubt(r finding.Remedy, process *lifecycle.Process) finding.Reme
 }
 
 // container returns the one whose stop the occurrence is about.
-func (o *Occurrence) container() *lifecycle.Process { return cmp.Or(o.upstream, o.Pod.Main()) }
+func (o *Occurrence) container() *lifecycle.ContainerRun { return cmp.Or(o.upstream, o.Pod.Main()) }
 
 // dropEffectsOfWrappers leaves out the connections that a server could not close in order, because it was killed.
 func (d *Diagnosis) dropEffectsOfWrappers() {

@@ -80,8 +80,8 @@ func (p *Pod) runningAt(b Burst) bool {
 // Left returns when the pod was deleted or first lost a container under load, or Never.
 func (p *Pod) Left() history.Micros {
 	left := p.Deleted
-	for _, process := range p.Processes {
-		if ended := min(process.Signalled, process.Exited); ended > p.FirstServed {
+	for _, container := range p.ContainerRuns {
+		if ended := min(container.Signalled, container.Exited); ended > p.FirstServed {
 			left = min(left, ended)
 		}
 	}

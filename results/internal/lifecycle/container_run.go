@@ -15,8 +15,8 @@ const (
 	journalSlack = 250 * history.Millisecond
 )
 
-// Process is one run of a container.
-type Process struct {
+// ContainerRun is one run of a container.
+type ContainerRun struct {
 	history.Container
 	Started, Signalled, Killed, Exited history.Micros
 	// KillSent is when a fault killed it, and Lost is set if it died with its node.
@@ -31,7 +31,7 @@ type Process struct {
 	PreStop      Hook
 	// Programs are the processes inside it, if they were recorded.
 	Programs []history.Program
-	// LastReadinessProbe is the last that ran before the process exited, or -Never.
+	// LastReadinessProbe is the last that ran before the container exited, or -Never.
 	LastReadinessProbe history.Micros
 	// WhyUnready is what the last readiness probe to fail said, before any stop.
 	WhyUnready string
@@ -47,22 +47,24 @@ type Process struct {
 type Hook struct {
 	Started, Ended, Failed, TimedOut history.Micros
 	Error, Output                    string
-	// failureLogged is also set by a failure that came after the process had exited.
+	// failureLogged is also set by a failure that came after the container had exited.
 	failureLogged bool
 }
 
-func newProcess(container history.Container) *Process {
-	return &Process{
+func newContainerRun(container history.Container) *ContainerRun {
+	return &ContainerRun{
 		Container: container, Started: Never, Signalled: Never, Killed: Never, Exited: Never,
 		KillSent: Never, OutOfMemory: -Never, LastReadinessProbe: -Never,
 		PreStop: Hook{Started: Never, Ended: Never, Failed: Never, TimedOut: Never},
 	}
 }
 
-// StopBegan returns the kubelet's first step towards stopping the process, or Never.
-func (p *Process) StopBegan() history.Micros { return min(p.PreStop.Started, p.Signalled, p.Killed) }
+// StopBegan returns the kubelet's first step towards stopping the container, or Never.
+func (p *ContainerRun) StopBegan() history.Micros {
+	return min(p.PreStop.Started, p.Signalled, p.Killed)
+}
 
-func (p *Process) apply(event history.Event) {
+func (p *ContainerRun) apply(event history.Event) {
 	p.PreStop.failureLogged = p.PreStop.failureLogged || event.Kind == history.PreStopFailed
 	switch {
 	case event.Kind == history.OutOfMemory:
@@ -83,7 +85,7 @@ func (p *Process) apply(event history.Event) {
 	}
 }
 
-func (p *Process) applyStep(event history.Event) {
+func (p *ContainerRun) applyStep(event history.Event) {
 	hook := &p.PreStop
 	switch event.Kind {
 	case history.Started:
@@ -108,7 +110,7 @@ func (p *Process) applyStep(event history.Event) {
 	}
 }
 
-func (p *Process) applyProbe(event history.Event) {
+func (p *ContainerRun) applyProbe(event history.Event) {
 	stopping := p.StopBegan() != Never
 	switch {
 	case event.Probe == history.Readiness:
@@ -131,23 +133,23 @@ func (p *Process) applyProbe(event history.Event) {
 // believeHookEvents trusts Kubernetes' event about a failed hook that the kubelet's log does not show.
 func (p *Pod) believeHookEvents() {
 	for _, event := range p.hookEvents {
-		process := p.hookedProcess(event)
-		hook := &process.PreStop
+		container := p.hookedContainer(event)
+		hook := &container.PreStop
 		// A hook that has no end was cut off with its container.
 		cutOff := hook.Started != Never && hook.Ended == Never
 		if !hook.failureLogged && !cutOff && hook.Failed == Never {
-			hook.Failed, hook.Error = min(hook.Ended, process.Signalled, event.At), event.Detail
+			hook.Failed, hook.Error = min(hook.Ended, container.Signalled, event.At), event.Detail
 		}
 	}
 }
 
-// hookedProcess returns the process that an event is about. The event may not name its container.
-func (p *Pod) hookedProcess(event history.Event) *Process {
+// hookedContainer returns the container run that an event is about. The event may not name its container.
+func (p *Pod) hookedContainer(event history.Event) *ContainerRun {
 	found := p.Main()
-	for _, process := range p.Processes {
-		named := event.Container == process.Name || strings.Contains(event.Detail, `Container "`+process.Name+`"`)
-		if process.Started <= event.At && (named || event.Container == "" && process.PreStop.failureLogged) {
-			found = process
+	for _, container := range p.ContainerRuns {
+		named := event.Container == container.Name || strings.Contains(event.Detail, `Container "`+container.Name+`"`)
+		if container.Started <= event.At && (named || event.Container == "" && container.PreStop.failureLogged) {
+			found = container
 		}
 	}
 	return found

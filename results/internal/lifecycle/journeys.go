@@ -42,11 +42,11 @@ func (c *Cell) noteStep(pod *Pod, request history.Request) {
 	}
 }
 
-// FirstExit returns the first process of a main container that ended between two instants, or nil.
-func (p *Pod) FirstExit(from, to history.Micros) *Process {
-	for _, process := range p.Processes {
-		if !process.Sidecar && from <= process.Exited && process.Exited <= to {
-			return process
+// FirstExit returns the first run of a main container that ended between two instants, or nil.
+func (p *Pod) FirstExit(from, to history.Micros) *ContainerRun {
+	for _, container := range p.ContainerRuns {
+		if !container.Sidecar && from <= container.Exited && container.Exited <= to {
+			return container
 		}
 	}
 	return nil

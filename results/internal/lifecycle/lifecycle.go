@@ -42,8 +42,8 @@ type Cell struct {
 	// Failing is from the first failed request until the last had ended.
 	Failing Span
 
-	// Released is set if the faults are upgrades, and each pod's release is known.
-	Released bool
+	// TestsRelease is set if the faults are upgrades, and each pod's release is known.
+	TestsRelease bool
 	// Reinstalls are when the application was installed afresh, with no load.
 	Reinstalls Spans
 	Resets     []Reset
@@ -87,9 +87,9 @@ type Fault struct {
 	DrainExpired, SettleExpired *history.Event
 	// Refusals are those of the pods that never were evicted.
 	Refusals []history.Event
-	// OnMachines is set if it went past the API, and so need not have deleted a pod. Victim is the process that it killed.
+	// OnMachines is set if it went past the API, and so need not have deleted a pod. Victim is the container that it killed.
 	OnMachines bool
-	Victim     *Process
+	Victim     *ContainerRun
 	Upgraded   bool
 
 	cycle Cycle
@@ -251,8 +251,8 @@ func (c *Cell) applyToPod(pod *Pod, event history.Event) {
 			pod.hookEvents = append(pod.hookEvents, event)
 		}
 	default:
-		if process := pod.process(event); process != nil {
-			process.apply(event)
+		if container := pod.container(event); container != nil {
+			container.apply(event)
 		}
 	}
 }

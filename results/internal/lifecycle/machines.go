@@ -23,8 +23,8 @@ type KubeletRestart struct {
 func (c *Cell) applyToMachines(fault *Fault, event history.Event) {
 	switch event.Kind {
 	case history.KillSent:
-		if process := c.pod(event.Pod).process(event); process != nil && process.Exited == Never {
-			process.KillSent, fault.Victim = event.At, process
+		if container := c.pod(event.Pod).container(event); container != nil && container.Exited == Never {
+			container.KillSent, fault.Victim = event.At, container
 		}
 	case history.KubeletRestarting:
 		c.KubeletRestarts = append(c.KubeletRestarts, KubeletRestart{event.Node, event.At})
@@ -33,7 +33,7 @@ func (c *Cell) applyToMachines(fault *Fault, event history.Event) {
 		}
 	case history.NodeStopping:
 		c.NodeLosses = append(c.NodeLosses, NodeLoss{event.Node, Span{event.At, Never}})
-		c.loseProcessesOn(event.Node, event.At)
+		c.loseContainersOn(event.Node, event.At)
 	case history.NodeStarting, history.ControlPlaneUpgrading:
 		c.Boots.set(true, event.At)
 	case history.NodeStarted:
@@ -50,24 +50,24 @@ func (c *Cell) applyToMachines(fault *Fault, event history.Event) {
 	fault.OnMachines = true
 }
 
-// loseProcessesOn ends them, as no runtime is left to report it.
-func (c *Cell) loseProcessesOn(node string, at history.Micros) {
+// loseContainersOn ends them, as no runtime is left to report it.
+func (c *Cell) loseContainersOn(node string, at history.Micros) {
 	for _, pod := range c.Pods {
-		for _, process := range pod.Processes {
-			if pod.Node == node && process.Exited == Never {
-				process.Exited, process.Lost = at, true
+		for _, container := range pod.ContainerRuns {
+			if pod.Node == node && container.Exited == Never {
+				container.Exited, container.Lost = at, true
 			}
 		}
 	}
 }
 
-// KilledByFault reports whether a fault ended the process, without notice to it or to Kubernetes.
-func (p *Process) KilledByFault() bool { return p.Lost || p.KillSent != Never }
+// KilledByFault reports whether a fault ended the container, without notice to it or to Kubernetes.
+func (p *ContainerRun) KilledByFault() bool { return p.Lost || p.KillSent != Never }
 
-// Successor returns the next run of a process's container, or nil.
-func (p *Pod) Successor(process *Process) *Process {
-	for _, later := range p.Processes[slices.Index(p.Processes, process)+1:] {
-		if later.Name == process.Name {
+// Successor returns the next run of a container, or nil.
+func (p *Pod) Successor(container *ContainerRun) *ContainerRun {
+	for _, later := range p.ContainerRuns[slices.Index(p.ContainerRuns, container)+1:] {
+		if later.Name == container.Name {
 			return later
 		}
 	}

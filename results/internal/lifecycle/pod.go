@@ -14,13 +14,13 @@ const Never history.Micros = math.MaxInt64 / 4
 // Pod is the life of one pod.
 type Pod struct {
 	Name, Node string
-	// Release is empty unless the cell is Released.
+	// Release is empty unless the cell tests a release.
 	Release history.Release
 	// Ready is when it first was.
 	Created, Ready, Deleted, Gone history.Micros
 	Grace                         history.Micros
-	// Processes are in the order of their start. A restarted container has several.
-	Processes []*Process
+	// ContainerRuns are in the order of their start. A restarted container has several.
+	ContainerRuns []*ContainerRun
 	// Readiness is when the pod was Ready, and Listed when it was a ready endpoint.
 	Readiness, Listed Spans
 	// InRouter is when it was one of the router's servers.
@@ -112,54 +112,54 @@ func newPod(name string) *Pod {
 	}
 }
 
-// Main returns the latest process of the main container. If there was none, nothing ever happened to the one returned.
-func (p *Pod) Main() *Process {
-	main := newProcess(history.Container{})
-	for _, process := range p.Processes {
-		if !process.Sidecar {
-			main = process
+// Main returns the latest run of the main container. If there was none, nothing ever happened to the one returned.
+func (p *Pod) Main() *ContainerRun {
+	main := newContainerRun(history.Container{})
+	for _, container := range p.ContainerRuns {
+		if !container.Sidecar {
+			main = container
 		}
 	}
 	return main
 }
 
-// Exited returns when the pod's last process exited, or Never.
+// Exited returns when the pod's last container exited, or Never.
 func (p *Pod) Exited() history.Micros {
-	if len(p.Processes) == 0 {
+	if len(p.ContainerRuns) == 0 {
 		return Never
 	}
 	var last history.Micros
-	for _, process := range p.Processes {
-		last = max(last, process.Exited)
+	for _, container := range p.ContainerRuns {
+		last = max(last, container.Exited)
 	}
 	return last
 }
 
-// Stopped reports whether the process was ended by its pod's deletion, rather than before it.
-func (p *Pod) Stopped(process *Process) bool {
-	return p.Deleted != Never && min(process.StopBegan(), process.Exited) >= p.Deleted
+// Stopped reports whether the container was ended by its pod's deletion, rather than before it.
+func (p *Pod) Stopped(container *ContainerRun) bool {
+	return p.Deleted != Never && min(container.StopBegan(), container.Exited) >= p.Deleted
 }
 
 // backdateDeletion allows for a kubelet that acted on the deletion before our own watch delivered it.
 func (p *Pod) backdateDeletion() {
 	delivered := p.Deleted
-	for _, process := range p.Processes {
+	for _, container := range p.ContainerRuns {
 		lead := 2 * history.Second
-		if process.FailedProbe != nil { // The kubelet had another reason.
+		if container.FailedProbe != nil { // The kubelet had another reason.
 			lead = 100 * history.Millisecond
 		}
-		if began := process.StopBegan(); delivered != Never && began >= delivered-lead {
+		if began := container.StopBegan(); delivered != Never && began >= delivered-lead {
 			p.Deleted = min(p.Deleted, began)
 		}
 	}
 }
 
-// process returns the process that an event is about, or nil for an init container's.
-func (p *Pod) process(event history.Event) *Process {
-	var latest *Process
-	for _, process := range p.Processes {
-		if process.Name == event.Container {
-			latest = process
+// container returns the container run that an event is about, or nil for an init container's.
+func (p *Pod) container(event history.Event) *ContainerRun {
+	var latest *ContainerRun
+	for _, container := range p.ContainerRuns {
+		if container.Name == event.Container {
+			latest = container
 		}
 	}
 	if latest != nil && (event.Kind != history.Started || latest.Exited == Never) {
@@ -167,16 +167,16 @@ func (p *Pod) process(event history.Event) *Process {
 	}
 	for _, container := range p.containers {
 		if container.Name == event.Container {
-			p.Processes = append(p.Processes, newProcess(container))
-			return p.Processes[len(p.Processes)-1]
+			p.ContainerRuns = append(p.ContainerRuns, newContainerRun(container))
+			return p.ContainerRuns[len(p.ContainerRuns)-1]
 		}
 	}
 	return nil
 }
 
-// Crashed reports whether the process ended with no one asking it to.
-func (p *Pod) Crashed(process *Process) bool {
-	return process.Exited < p.Deleted && process.StopBegan() == Never && !process.KilledByFault()
+// Crashed reports whether the container ended with no one asking it to.
+func (p *Pod) Crashed(container *ContainerRun) bool {
+	return container.Exited < p.Deleted && container.StopBegan() == Never && !container.KilledByFault()
 }
 
 // ListeningAt reports whether the port that load goes to was observed to be open.

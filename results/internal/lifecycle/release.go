@@ -99,8 +99,8 @@ func (p *Pod) uninstall(at history.Micros) {
 }
 
 func (c *Cell) finishCycles() {
-	c.Released = slices.ContainsFunc(c.Pods, func(pod *Pod) bool { return pod.Release != "" })
-	if !c.Released {
+	c.TestsRelease = slices.ContainsFunc(c.Pods, func(pod *Pod) bool { return pod.Release != "" })
+	if !c.TestsRelease {
 		return
 	}
 	for _, fault := range c.Faults {
@@ -146,7 +146,7 @@ func (p *Pod) LastRequest() history.Micros { return max(p.LastServed, p.LastFail
 
 // CycleOf returns the cycle of a fault, by its number. It returns nil for 0, and for a cell that tests no release.
 func (c *Cell) CycleOf(fault int) *Cycle {
-	if fault == 0 || !c.Released {
+	if fault == 0 || !c.TestsRelease {
 		return nil
 	}
 	return &c.Faults[fault-1].cycle
@@ -177,7 +177,7 @@ func (c *Cell) PhaseAt(at history.Micros) Phase {
 
 // Foreign returns a pod that the Service listed and that is not the workload's, or nil.
 func (c *Cell) Foreign(name history.Destination) *Pod {
-	if pod := c.byName[string(name)]; c.Released && pod != nil && pod.Created == Never && len(pod.Listed) > 0 {
+	if pod := c.byName[string(name)]; c.TestsRelease && pod != nil && pod.Created == Never && len(pod.Listed) > 0 {
 		return pod
 	}
 	return nil

@@ -62,7 +62,7 @@ func (c *Cell) droppedWith(pod *Pod) (history.Micros, bool) {
 }
 
 // StoppedListening returns when the pod closed the port that load goes to. If that was not observed, it returns
-// when its last process exited, which was no earlier.
+// when its last container exited, which was no earlier.
 func (p *Pod) StoppedListening() (at history.Micros, observed bool) {
 	// A port that closed while requests were still accepted is not the one that served them.
 	if p.portSeenOpen && p.portClosed != Never && p.portClosed+watchSlack >= p.LastAccepted {

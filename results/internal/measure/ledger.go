@@ -45,9 +45,9 @@ type BadWritesCause struct {
 	// Destroyed is set for lost ones that a lookup had found before.
 	Destroyed bool
 	Fault     int
-	// Pod is the one to blame, whose Process ended before they were noticed. Both are nil if none did.
-	Pod     *lifecycle.Pod
-	Process *lifecycle.Process
+	// Pod is the one to blame, whose ContainerRun ended before they were noticed. Both are nil if none did.
+	Pod          *lifecycle.Pod
+	ContainerRun *lifecycle.ContainerRun
 	// Acknowledged is set if that pod had acknowledged them.
 	Acknowledged bool
 }
@@ -104,20 +104,20 @@ func causeOf(life *lifecycle.Cell, write history.BadWrite) BadWritesCause {
 	}
 	acknowledging := life.Pod(write.RoutedTo)
 	for _, pod := range life.PodsAround(from) {
-		process := pod.FirstExit(from, write.Noticed)
-		if process == nil {
+		container := pod.FirstExit(from, write.Noticed)
+		if container == nil {
 			continue
 		}
 		if pod == acknowledging && !cause.Destroyed {
-			cause.Pod, cause.Process, cause.Acknowledged = pod, process, true
+			cause.Pod, cause.ContainerRun, cause.Acknowledged = pod, container, true
 			break
 		}
-		if cause.Process == nil || process.Exited < cause.Process.Exited {
-			cause.Pod, cause.Process = pod, process
+		if cause.ContainerRun == nil || container.Exited < cause.ContainerRun.Exited {
+			cause.Pod, cause.ContainerRun = pod, container
 		}
 	}
-	if cause.Process != nil {
-		cause.Fault = life.FaultAt(cause.Process.Exited)
+	if cause.ContainerRun != nil {
+		cause.Fault = life.FaultAt(cause.ContainerRun.Exited)
 	}
 	return cause
 }

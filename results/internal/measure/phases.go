@@ -17,7 +17,7 @@ type Phase struct {
 }
 
 func newPhases(life *lifecycle.Cell) []Phase {
-	if !life.Released {
+	if !life.TestsRelease {
 		return nil
 	}
 	var phases []Phase
