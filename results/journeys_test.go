@@ -43,7 +43,7 @@ func unfedWorker(exited, code int) *story.Story {
 	s := deleted(h.Service).On(13_000, "old", h.Signalled).
 		Add(exited, h.Event{Kind: h.Exited, Source: h.FromRuntime, Pod: "old", Container: "app", ExitCode: code})
 	s.Events = slices.DeleteFunc(s.Events, func(e h.Event) bool { return e.Kind == h.EndpointChanged })
-	s.Header.Traits, s.Header.Conditions.Protocol = h.Traits{Title: "the frontend", Indirect: true, Worker: true}, h.NoProtocol
+	s.Header.Traits, s.Header.Conditions.Protocol = h.Traits{Title: "the frontend", ViaFrontend: true, Worker: true}, h.NoProtocol
 	s.Header.Evidence, s.Header.Expect.Loss = []h.Evidence{h.PodEvents}, h.LossNone
 	s.Requests, s.End.Planned = nil, map[h.Mode]int64{h.NewConnections: 0, h.ReusedConnections: 0}
 	return probedEverySecond(s, exited)
@@ -86,8 +86,8 @@ func TestALostWriteIsTiedToItsPodAndFault(t *testing.T) {
 		fault          int
 		pod, text, fix string
 	}{
-		{"acknowledged before the fault", badWrite(h.WriteLost, 9000, "old"), 1, "old", "had acknowledged them, up to 4.0 s", "store it first"},
-		{"through a frontend", badWrite(h.WriteLost, 12_500, ""), 1, "old", "up to 510 ms before this pod exited", "On SIGTERM"},
+		{"acknowledged before the fault", badWrite(h.WriteLost, 9000, "old"), 1, "old", "had acknowledged them in the last 4.0 s", "store it first"},
+		{"through a frontend", badWrite(h.WriteLost, 12_500, ""), 1, "old", "in the last 510 ms before this pod exited", "On SIGTERM"},
 		{"destroyed later", destroyed, 1, "old", "gone later", "PersistentVolumeClaim"},
 		{"after the last exit", badWrite(h.WriteLost, 14_000, "other"), 1, "", "no pod stopped", "even while no pod stops"},
 	} {

@@ -90,7 +90,7 @@ func (c cycle) scaled(to, minimum int) cycle {
 
 // behindFrontend leaves no request with a pod.
 func (c cycle) behindFrontend() cycle {
-	c.Header.Traits = h.Traits{Title: "the backend's Service", Indirect: true}
+	c.Header.Traits = h.Traits{Title: "the backend's Service", ViaFrontend: true}
 	c.Add(5500, h.Event{Kind: h.Called, Source: h.FromKernel, Pod: "old"})
 	for i := range c.Requests {
 		c.Requests[i].RoutedTo = ""

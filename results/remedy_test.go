@@ -90,7 +90,7 @@ var checkedApplications = map[string]struct {
 	},
 	"two-tier": {
 		finding: "stopped-while-routed", remedy: "container back has no lifecycle.preStop",
-		shows: "as the frontend passed that on",
+		shows: "which the frontend returned as a result",
 	},
 	"renamed-port": {
 		finding: "no-ready-endpoints", remedy: "in two releases",
@@ -172,6 +172,15 @@ func TestARemedyHasThePatchThatItsTextDescribes(t *testing.T) {
 		if got := cell.Findings[i].Remedies[0].Patch; !slices.Equal(got, want) {
 			t.Errorf("%s: got %+v", name, got)
 		}
+	}
+}
+
+// One pod had only two requests in progress, whose errors came together, as if a limit had cancelled them.
+func TestErrorsFromAClosedPoolAreNotTakenForAShutdownLimit(t *testing.T) {
+	cell, err := results.ReadCell(filepath.Join("testdata", "checked", "pool-closed.jsonl.zst"))
+	must(t, err)
+	if got := causes(cell); got != "errors-while-stopping" {
+		t.Errorf("got %q", got)
 	}
 }
 

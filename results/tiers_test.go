@@ -15,7 +15,7 @@ func called(s *story.Story, at int) *story.Story {
 
 // behindFront is a cell whose requests go to a frontend, and so name no pod.
 func behindFront(s *story.Story) *story.Story {
-	s.Header.Traits = h.Traits{Title: "the backend's Service", Indirect: true}
+	s.Header.Traits = h.Traits{Title: "the backend's Service", ViaFrontend: true}
 	for i := range s.Requests {
 		s.Requests[i].RoutedTo = ""
 	}

@@ -31,7 +31,7 @@ func baselineCommand() *cobra.Command {
 			}
 			if missing := results.MissingShards(runs); prune && len(missing) > 0 {
 				prune = false
-				cmd.PrintErrf("warning: nothing is pruned, because %s and its cells would be removed\n", missing[0])
+				cmd.PrintErrf("warning: --prune is ignored: %s, so pruning would remove its cells\n", missing[0])
 			}
 			changes, err := baseline.Update(path, pooled, prune)
 			if errors.Is(err, baseline.ErrUnsound) {
@@ -46,7 +46,7 @@ func baselineCommand() *cobra.Command {
 	update.Flags().StringVar(&path, "baseline", "results/baselines",
 		"the baseline's `path`: a directory, or one file that ends in .json")
 	update.Flags().BoolVar(&prune, "prune", false,
-		"also remove the cells of these versions that the runs do not have")
+		"also remove the baseline's cells that are not in these runs, for the Kubernetes versions that they cover")
 	cmd := &cobra.Command{
 		Use:     "baseline",
 		Short:   "Keep the figures that later runs are compared with",
@@ -60,7 +60,7 @@ func baselineCommand() *cobra.Command {
 	return cmd
 }
 
-// pool refuses a run that is given twice, whose faults would count double.
+// pool merges runs into one baseline. It refuses a run that is given twice, as its faults would count double.
 func pool(dirs []string, warnings io.Writer) (baseline.Set, []history.Run, error) {
 	var sets []baseline.Set
 	var runs []history.Run
@@ -80,7 +80,7 @@ func pool(dirs []string, warnings io.Writer) (baseline.Set, []history.Run, error
 		}
 		for _, cell := range judged.Cells {
 			if cell.Verdict == results.Fail {
-				const missed = "warning: %q missed its expectation in %s, and later runs will be compared with that\n"
+				const missed = "warning: %q failed in %s, and this failing result becomes its baseline\n"
 				_, _ = fmt.Fprintf(warnings, missed, cell.CellID, dir)
 			}
 		}

@@ -28,7 +28,7 @@ func bisectCommand() *cobra.Command {
 	format := formatFlag(report.Text)
 	cmd := &cobra.Command{
 		Use:   "bisect SUITE --from VERSION --to VERSION",
-		Short: "Find the release of Kubernetes at which a workload's behaviour changed",
+		Short: "Find the version of Kubernetes at which a workload's behaviour changed",
 		Long: "Confirm that two Kubernetes releases differ in a finding or a margin, then search those between them for the " +
 			"change. It exits 3 if they do not differ, or if no single release brings the change.",
 		Example: `  kindsoak bisect versions --from 1.25.3 --to 1.34.3 --workload force-delete

@@ -63,7 +63,7 @@ A cell is one workload, measured on one Kubernetes version and through one route
 A margin is how long a stopping pod kept serving after requests were no longer sent to it.
 A finding is a named cause of harm, such as stopped-while-routed, with its evidence and a remedy.
 A journey is a file of requests that one user makes in turn.
-A suite is a YAML file of workloads, load, faults and expected results. check and fix need none.
+A suite is a YAML file of workloads, load, faults and expected results. check and fix do not need one.
 
 Exit codes:
   0    pass

@@ -20,13 +20,13 @@ var commandFlags = []string{"setup", "install", "upgrade", "rollback"}
 
 func (a *application) addSetupFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&a.commands.Setup, "setup", "", "a shell `command` to run before the application is installed, such as one for an operator or a database")
-	flags.DurationVar(&a.commands.Timeout, "command-timeout", 5*time.Minute, "the `duration` after which one of your commands has failed")
+	flags.DurationVar(&a.commands.Timeout, "command-timeout", 5*time.Minute, "the longest `duration` of each shell command, such as --setup")
 }
 
 func (a *application) addReleaseCommandFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&a.commands.Install, "install", "", "a shell `command` that installs the application; -f is then not needed")
-	flags.StringVar(&a.commands.Upgrade, "upgrade", "", "a shell `command` that upgrades the application to the new release")
-	flags.StringVar(&a.commands.RollBack, "rollback", "", "a shell `command` that rolls the application back to the old release")
+	flags.StringVar(&a.commands.Upgrade, "upgrade", "", "a shell `command` that upgrades the application to its new version")
+	flags.StringVar(&a.commands.RollBack, "rollback", "", "a shell `command` that rolls the application back to its old version")
 }
 
 func (a *application) userCommands() choose.Commands {

@@ -23,9 +23,9 @@ type failureFlags struct {
 func (f *failureFlags) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "exit 1 for a warning too")
 	cmd.Flags().DurationVar(&f.allowedLoss, "allow-loss", 0,
-		"the `duration` of traffic that each fault may lose; at 50 requests a second, 200ms is 10 requests")
+		"how many requests may fail in each fault, as a `duration` of traffic; at 50 requests a second, 200ms is 10 requests")
 	cmd.Flags().DurationVar(&f.maxLatency, "max-latency", 0,
-		"exit 1 if requests take longer than this `duration` (default: slow new or stopping pods are a warning)")
+		"exit 1 if requests take longer than this `duration` (default: no limit, but warn if starting or stopping pods are slow)")
 }
 
 // addTo turns them into --set, so that they are replayed and resumed like any other setting.

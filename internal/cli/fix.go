@@ -32,7 +32,7 @@ func fixCommand() *cobra.Command {
 		Use:   "fix -f PATH",
 		Short: "Find changes to your manifests that make check pass, and test them",
 		Long: "Check your application, change a copy of its manifests as the findings advise, and check again,\n" +
-			"until it passes or the rest needs a change to its code.\nIt prints a diff for `git apply`, and changes your files only with --write.\n" +
+			"until it passes, or what remains can be fixed only in its code.\nIt prints a diff for `git apply`, and changes your files only with --write.\n" +
 			"It exits 0 if the application passes with the diff, and 1 if something remains.",
 		Example: `  kindsoak fix -f deploy/ --write
   kindsoak fix -f deploy/ | git apply

@@ -33,7 +33,7 @@ func (g *gate) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&g.path, "baseline", "", "compare with the baseline at this `path`")
 	cmd.Flags().StringVar(&g.tracking.dir, "track", "", trackUsage)
 	cmd.Flags().BoolVar(&g.lenient, "allow-inconclusive", false,
-		"warn, and do not exit 3, if the comparison is inconclusive; at least one cell must have been compared")
+		"warn instead of exiting 3 if the comparison is inconclusive, unless no cell could be compared")
 }
 
 // read comes before the run, so that a bad baseline costs no cluster.

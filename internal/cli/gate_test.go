@@ -145,7 +145,7 @@ func TestOneShardPrunesNoOthersCells(t *testing.T) {
 		})
 	}
 	expect(t, "baseline update "+recorded+"smoke"+stored, ExitPass, "wrote")
-	expect(t, "baseline update --prune "+shard(1)+stored, ExitPass, "nothing is pruned, because shard 2/2")
+	expect(t, "baseline update --prune "+shard(1)+stored, ExitPass, "--prune is ignored: shard 2/2")
 	sets, err := baseline.Read(strings.Fields(stored)[1])
 	if err != nil || len(sets[0].Cells) != 2 {
 		t.Errorf("got %+v, %v", sets, err)

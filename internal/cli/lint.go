@@ -20,8 +20,8 @@ func lintCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lint -f PATH",
 		Short: "Look for settings in manifests that drop requests, without a cluster",
-		Long: "Look for settings in manifests that drop requests. A certain problem is an error, and lint exits 1.\n" +
-			"A likely one is a warning. Only `kindsoak check`, which measures, can pass an application.\n\n" + howToAccept,
+		Long: "Look for settings in manifests that drop requests. One that is sure to is an error, and lint exits 1.\n" +
+			"One that probably does is a warning. Only `kindsoak check`, which measures, can pass an application.\n\n" + howToAccept,
 		Example: `  kindsoak lint -f deploy/
   kindsoak lint -f deploy/ --strict --format github
   kindsoak lint -f ./chart --values production.yaml --format sarif`,
@@ -64,7 +64,7 @@ func lintCommand() *cobra.Command {
 	addConfigFlag(cmd)
 	cmd.Flags().BoolVar(&strict, "strict", false, "exit 1 for a warning too")
 	cmd.Flags().DurationVar(&routeLag, "route-lag", 0,
-		"how long your production load balancer or Ingress keeps sending to a deleted pod (default: the published figure for the one in the manifests)")
+		"how long your production load balancer or Ingress keeps sending to a deleted pod (default: the documented delay of the one in the manifests)")
 	cmd.Flags().StringVar(&k8s, "k8s", kubeversion.Default.String(),
 		"the `version` of Kubernetes, to tell which APIs and fields it has")
 	return cmd

@@ -16,9 +16,9 @@ import (
 // textFlags each stand for a key of a suite.
 var textFlags = []struct{ name, key, usage string }{
 	{"workload", "select.workload", "the `name` of the Deployment, StatefulSet or DaemonSet to disrupt, if there are several"},
-	{"service", "select.service", "the `name` of the Service that load goes to; give a frontend's to test the --workload behind it"},
+	{"service", "select.service", "the `name` of the Service that load goes to; to test a backend through its frontend, name the frontend's Service here and the backend in --workload"},
 	{"port", "select.port", "the Service's `port`, by name or number, if it has several"},
-	{"path", "load.path", "the `path` to request (default: /, or else one from an Ingress or a probe); " +
+	{"path", "load.path", "the `path` to request (default: /; if that fails, a path from an Ingress or a probe); " +
 		"for grpc, /package.Service/Method (default: the health check)"},
 	{"protocol", "load.protocol", "the `protocol`: http, https, h2, h2c, grpc, websocket or sse; for TLS also grpc-tls, " +
 		"websocket-tls or sse-tls (default: inferred from the port and the probes)"},
@@ -27,11 +27,11 @@ var textFlags = []struct{ name, key, usage string }{
 	{"targets", "load.targets", "a `file` of vegeta targets, in place of --path and --method"},
 	{"expect-status", "load.expectStatus", "the `status` that each answer must have, after redirects (default: any below 400)"},
 	{"expect-body", "load.expectBody", "`text` that each answer must contain, after redirects"},
-	{"journey", "load.journey", "a `file` of requests that one user makes in turn, and of how to read back their writes; replaces --path"},
-	{"rate", "load.rate", "the `number` of requests a second on new connections, and as many on reused ones; 20 for a journey (default 50)"},
+	{"journey", "load.journey", "a `file` that lists one user's requests in order, and how to verify that the writes were saved; replaces --path"},
+	{"rate", "load.rate", "the `number` of requests a second on new connections; as many go on reused ones; 20 with --journey (default 50)"},
 	{"timeout", "load.timeout", "the `duration` after which a request has failed (default 2s)"},
 	{"route-lag", "routeLag", "the `duration` for which your production load balancer or Ingress keeps sending to a deleted pod " +
-		"(default: the published figure for the controller or cloud that the manifests name)"},
+		"(default: the documented delay of the controller or cloud that the manifests name)"},
 }
 
 // application is the flags that check and tune share.
@@ -53,9 +53,8 @@ func (a *application) addFlags(cmd *cobra.Command) {
 	for _, flag := range textFlags {
 		a.flags.String(flag.name, "", flag.usage)
 	}
-	a.flags.StringSliceVar(&a.routes, "route", nil, "the `routes` by which requests reach the pods: service, ingress, gateway, load-balancer, "+
-		"or router, an HAProxy that reloads at intervals "+
-		"(default: the manifests' own)")
+	a.flags.StringSliceVar(&a.routes, "route", nil, "the `routes` by which requests reach the pods: service, ingress, gateway, load-balancer "+
+		"or router (an HAProxy that reloads periodically); by default, what the manifests have")
 	a.flags.StringArrayVarP(&a.headers, "header", "H", nil, "a `header` of the form 'Name: value' (repeatable)")
 	a.flags.StringArrayVar(&a.egress, "allow-egress", nil,
 		"a `destination` outside the cluster that the application may reach: HOST[:PORT], a CIDR, or all (repeatable)")

@@ -35,12 +35,12 @@ func (m *manifestFiles) addTo(cmd *cobra.Command) {
 
 func (m *manifestFiles) addChartFlagsTo(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&m.helmSets, "helm-set", nil, "a chart's value as `KEY=VALUE`, as for Helm's --set (repeatable)")
-	flags.StringVar(&m.release, "release", "", "the `name` of a chart's release (default "+helmchart.DefaultRelease+")")
-	flags.StringVar(&m.namespace, "namespace", "", "the `name` of the namespace for a chart's release, and for objects that name none")
+	flags.StringVar(&m.release, "release", "", "the `name` of the Helm release (default "+helmchart.DefaultRelease+")")
+	flags.StringVar(&m.namespace, "namespace", "", "the `name` of the namespace for the Helm release, and for objects that name none")
 }
 
 func (m *manifestFiles) addOldTo(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&m.paths, "from", nil, "the `path` of the old release, as for -f, or git:REF for the same paths at a commit; "+
+	flags.StringArrayVar(&m.paths, "from", nil, "the `path` of your application's old version, or git:REF for the -f paths at that commit; "+
 		"it is installed first, and each redeploy upgrades to -f or rolls back")
 	flags.StringArrayVar(&m.values, "from-values", nil, "a `file` of values for the old chart, in place of --values and --helm-set")
 	flags.StringArrayVar(&m.helmSets, "from-helm-set", nil, "a value for the old chart as `KEY=VALUE`, in place of --helm-set")

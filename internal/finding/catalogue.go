@@ -66,8 +66,8 @@ var (
 	MigrationBreaksOld = define(Entry{
 		ID: "migration-breaks-old", Level: Error,
 		Title: "the old release's pods fail once the new one's migration has run",
-		Remedy: "make the change in two releases. The first only adds, and its code stops using what will be removed; " +
-			"a later one removes or renames that",
+		Remedy: "make the change in two releases. In the first, add the new schema and stop using the old one. " +
+			"In the second, remove the old one",
 	})
 	NewBeforeMigration = define(Entry{
 		ID: "new-before-migration", Level: Error,
@@ -78,7 +78,7 @@ var (
 	RollbackBroken = define(Entry{
 		ID: "rollback-broken", Level: Error,
 		Title: "the old release does not work again after a rollback",
-		Remedy: "keep the data usable by the previous release, and remove what it needs only in a later release. " +
+		Remedy: "keep all data and schema that the previous release needs, until a later release. " +
 			"If you never roll back, give --no-rollback",
 	})
 	RunningPodsFail = define(Entry{
@@ -114,7 +114,7 @@ var (
 		ID: "keep-alive-cut", Level: Error,
 		Title: "connections are closed while clients still use them",
 		Remedy: "before closing, answer with `Connection: close` for a while, so that clients leave by themselves: a " +
-			"preStop sleep does not move open connections",
+			"preStop sleep does not help, as open connections stay on the pod",
 	})
 	ErrorsWhileStopping = define(Entry{
 		ID: "errors-while-stopping", Level: Error,

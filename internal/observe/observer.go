@@ -30,10 +30,9 @@ type Observer struct {
 	watchers     map[string]*nodeWatcher
 	controlPlane kindcluster.Node
 	workers      []string
-	// agent is the watcher's path on the nodes.
-	agent     string
-	nodePorts bool
-	// apiAway is set while the API server is meant to restart.
+	watcherPath  string
+	nodePorts    bool
+	// apiAway is set during a deliberate restart of the API server.
 	apiAway atomic.Bool
 
 	webhookOnce   sync.Once
@@ -73,7 +72,7 @@ func (o *Observer) start(ctx context.Context, agentFile string) (err error) {
 	if err := o.startClock(ctx); err != nil {
 		return err
 	}
-	if o.agent, err = o.cluster.Install(ctx, agentFile); err != nil {
+	if o.watcherPath, err = o.cluster.Install(ctx, agentFile); err != nil {
 		return fmt.Errorf("installing the watcher on the nodes: %w", err)
 	}
 	for _, node := range o.cluster.Nodes {
@@ -87,7 +86,7 @@ func (o *Observer) start(ctx context.Context, agentFile string) (err error) {
 	return nil
 }
 
-// raiseLogLevel has the kubelet log hooks and passing probes. One that has just started takes a moment to answer.
+// raiseLogLevel makes the kubelet log hooks and successful probes. It retries, as a new kubelet may not answer yet.
 func (o *Observer) raiseLogLevel(ctx context.Context, node kindcluster.Node) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()

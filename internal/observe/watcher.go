@@ -49,7 +49,7 @@ func (o *Observer) startWatcher(ctx context.Context, node kindcluster.Node) erro
 	o.resumeSyncs(p)
 	context.AfterFunc(ctx, func() { _ = commands.Close() })
 	o.running.Go(func() {
-		err := node.Converse(ctx, in, out, o.agent, agent.RoleWatcher)
+		err := node.Converse(ctx, in, out, o.watcherPath, agent.RoleWatcher)
 		out.CloseWithError(errors.Join(io.ErrUnexpectedEOF, err, in.Close()))
 	})
 	o.running.Go(func() {

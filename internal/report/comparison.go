@@ -64,10 +64,10 @@ func whatChanged(cell compare.CellComparison) string {
 	}
 	text += ": " + worse + better
 	if i := slices.IndexFunc(cell.Metrics, isUncountedMargin); i >= 0 {
-		text += fmt.Sprintf("; %s does not count, because %s", movement(cell.Metrics[i]), cell.Metrics[i].Reason)
+		text += fmt.Sprintf("; the change of %s does not count, because %s", movement(cell.Metrics[i]), cell.Metrics[i].Reason)
 	}
 	if u := cell.Upstream; u != nil {
-		text += fmt.Sprintf(" (%s: since %s, %s)", u.Reference, u.Since, u.Behaviour)
+		text += fmt.Sprintf(". Likely cause: since %s, %s (%s)", u.Since, u.Behaviour, u.Reference)
 	}
 	return text
 }
@@ -116,7 +116,7 @@ var metricWords = map[compare.MetricName]string{
 	compare.Latency:   "latency (p99 of a fault)",
 	compare.Terminate: "time to terminate",
 	compare.Drain:     "time to drain",
-	compare.Settle:    "time to settle",
+	compare.Settle:    "time until all pods are ready again",
 	compare.InRoute:   "time in the route after a kill",
 }
 

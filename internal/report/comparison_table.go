@@ -86,7 +86,7 @@ func comparisonKey(c *compare.Comparison) []string {
 		"TOLERANCE: the least change that counts. 90% INTERVAL: where the true change is likely to lie",
 		"worst timing: in faults that came when the route was slowest to stop sending to a pod. new, reused: on such connections",
 		"traffic-lost: the seconds of traffic that one fault costs; at the worst timing, that one stopped pod costs",
-		"margin: how much longer a pod stayed up than it had to. terminate: from its deletion to its exit",
+		"margin: how long a pod kept serving after requests to it ended. terminate: from its deletion to its exit",
 		"drain: from a node's cordon until its pods have left. settle: until all pods are ready again",
 	)
 }

@@ -138,7 +138,7 @@ func hasFigures(cell results.Cell) bool {
 
 // coverageFacts tell what a cell's verdict does not cover.
 func coverageFacts(cell results.Cell) []fact {
-	facts := []fact{{Label: "missed", Text: missedNote(cell)}, {Label: "disturbed", Text: disturbedNote(cell)}}
+	facts := []fact{{Label: "missed", Text: missedNote(cell)}, {Label: "machine busy", Text: disturbedNote(cell)}}
 	if hasFigures(cell) {
 		facts = append(facts, fact{Label: "other routes", Text: lagsLine(cell)})
 	}

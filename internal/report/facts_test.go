@@ -65,7 +65,7 @@ func TestAPublishedLagIsKeptApartFromWhatWasMeasured(t *testing.T) {
 	cell.PublishedLag = &history.PublishedLag{Lag: history.MicrosOf(70 * time.Second), Route: "AWS ALB", Source: "a manual"}
 	for _, format := range []Format{Text, Markdown, HTML, JSON} {
 		if text := words(t, format, verdict.OfRun(*run)); !inOrderIn(text, "with 5.0 s to spare behind AWS ALB",
-			"74.0 s longer than it had to", "not measured, and is a published figure, from a manual") {
+			"at least 74.0 s after requests to it ended", "not measured, and is a published figure, from a manual") {
 			t.Errorf("%s:\n%.2000s", format, text)
 		}
 	}

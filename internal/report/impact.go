@@ -35,7 +35,7 @@ var impactWords = map[results.Impact]wording{
 	results.ExpectedLoss:  {"loses requests, as expected", "lose requests, as expected", "expected"},
 	results.ExpectedError: {"has an error, as expected", "have errors, as expected", "expected"},
 	results.DisturbedLoss: {
-		"lost requests only while the machine was disturbed", "lost requests only while the machine was disturbed",
+		"lost requests only while the machine was overloaded", "lost requests only while the machine was overloaded",
 		"expected",
 	},
 	results.UnloadedFails:  {"does not stop or start cleanly", "do not stop or start cleanly", "fail"},

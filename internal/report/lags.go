@@ -23,7 +23,7 @@ func commonLags() []history.PublishedLag {
 }
 
 // lagsLine compares the shortest time for which a pod served after its deletion with commonLags. It is "" if that
-// time is unknown, if the real route's lag is known, and for a built-in workload, which is never deployed elsewhere.
+// time is unknown, or if no comparison is needed: the real route's lag is known, or the workload is built in.
 func lagsLine(cell results.Cell) string {
 	served := math.Inf(1)
 	for _, fault := range cell.Undisturbed() {
@@ -51,5 +51,5 @@ func lagsLine(cell results.Cell) string {
 	if len(unsafe) > 0 {
 		line += ", and too short behind " + strings.Join(unsafe, ", ")
 	}
-	return line + "; in brackets is how long each is known to keep sending to a deleted pod"
+	return line + ". Each is known to keep sending to a deleted pod for the time in brackets"
 }

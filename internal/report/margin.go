@@ -43,13 +43,13 @@ func marginNote(cell results.Cell) string {
 	var sentence string
 	switch {
 	case m.Least < 0 && m.Bound:
-		sentence = "it stopped at least %s too soon"
+		sentence = "a pod stopped serving at least %s before requests to it ended"
 	case m.Least < 0:
-		sentence = "it stopped %s too soon"
+		sentence = "a pod stopped serving %s before requests to it ended"
 	case m.Bound:
-		sentence = "it stayed up at most %s longer than it had to"
+		sentence = "a pod kept serving for at most %s after requests to it ended"
 	default:
-		sentence = "it stayed up %s longer than it had to"
+		sentence = "each pod kept serving for at least %s after requests to it ended"
 	}
 	text := fmt.Sprintf(sentence, roughly(math.Abs(float64(m.Least))))
 	text += fmt.Sprintf(" (median %s, of %s)", roughly(float64(m.Median)), medianSample(cell))
@@ -142,7 +142,7 @@ func faultTitle(number int, fault results.Fault) string {
 		title += ", margin " + marginFigure(*fault.Margin, bound)
 	}
 	if fault.Disturbed {
-		title += ", disturbed"
+		title += ", machine busy"
 	}
 	return title
 }

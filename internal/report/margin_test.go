@@ -20,8 +20,8 @@ func TestMarginsAndGapsAreShownInEachFormat(t *testing.T) {
 	safe.PerFault[1].Stops = nil
 	early.PerFault[0].Disturbed = true
 	everywhere := []string{
-		"it stopped at least 0.3 s too soon", "only a bound", "at random moments",
-		"it stayed up 1.0 s longer than it had to (median 1.1 s, of 2 pods stopped at the worst moment)",
+		"a pod stopped serving at least 0.3 s before requests to it ended", "only a bound", "at random moments",
+		"each pod kept serving for at least 1.0 s after requests to it ended (median 1.1 s, of 2 pods stopped at the worst moment)",
 		"1 of the 2 faults meant for the worst moment missed it", "the sidecar", "left out of the verdict",
 	}
 	for format, own := range map[Format][]string{

@@ -103,7 +103,7 @@ func (m matrix) parts() []part {
 	parts[len(parts)-1].notes = notesOf(m.Changes)
 	hasMargin := func(e matrixEntry) bool { return e.Margin() != "" }
 	if slices.ContainsFunc(m.Rows, func(row matrixRow) bool { return slices.ContainsFunc(row.Entries, hasMargin) }) {
-		const title = "Least margin, by version (how much longer a pod stayed up than it had to)"
+		const title = "Least margin, by version (how long a pod kept serving after requests to it ended)"
 		parts = append(parts, m.tables(title, func(e matrixEntry) string { return cmp.Or(e.Margin(), "-") })...)
 	}
 	return parts

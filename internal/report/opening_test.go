@@ -50,7 +50,7 @@ func TestEveryFormatOpensWithWhatAPersonNeeds(t *testing.T) {
 	for _, format := range []Format{Text, Markdown, JUnit, JSON, HTML} {
 		text := words(t, format, j)
 		opening := text[:min(len(text), 1000)]
-		if !inOrderIn(opening, "Deployment/web loses requests", "114 of 2582 requests failed", "1.0 s too soon",
+		if !inOrderIn(opening, "Deployment/web loses requests", "114 of 2582 requests failed", "1.0 s before requests to it ended",
 			"a pod stops while requests are still sent to it", "lengthen the preStop hook of container web") {
 			t.Errorf("%s opens with:\n%s", format, opening)
 		}
@@ -98,7 +98,7 @@ func TestErrorsComeFirst(t *testing.T) {
 }
 
 func TestTheHeadlineTellsEachOutcome(t *testing.T) {
-	const disturbed = "lost requests only while the machine was disturbed"
+	const disturbed = "lost requests only while the machine was overloaded"
 	for want, change := range map[string]func(lossy, safe *results.Cell) []results.Cell{
 		"PASS: prestop-sleep loses no requests, with 1.5 s to spare": func(_, safe *results.Cell) []results.Cell {
 			safe.Margin = &results.Margin{Least: 1.5}

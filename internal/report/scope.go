@@ -42,7 +42,7 @@ func scopeLines(cells []results.Cell) []string {
 	}
 }
 
-const aimedFaults = "at the worst moment, when the route is slowest to stop sending to a pod"
+const aimedFaults = "timed for the worst moment, when requests take longest to stop going to a deleted pod"
 
 func faultsLine(faults map[history.FaultKind]int, timings map[history.Timing]bool) string {
 	switch list := kindsLine(faults); {

@@ -51,7 +51,7 @@ func verifiedWithoutLedger(cell results.Cell) string {
 }
 
 func ledgerLine(l *results.Ledger) string {
-	line := fmt.Sprintf("%d acknowledged, %d read back, %d lost, %d doubled", l.Acknowledged, l.Verified, l.Lost, l.Doubled)
+	line := fmt.Sprintf("%d acknowledged, %d read back, %d lost, %d doubled (warm-up included)", l.Acknowledged, l.Verified, l.Lost, l.Doubled)
 	for _, remark := range []struct {
 		count int64
 		text  string

@@ -22,7 +22,7 @@ func ThroughFront(r Route, minSyncPeriod time.Duration) Route { return throughFr
 
 func (t throughFront) Facts() Facts {
 	facts := t.Route.Facts()
-	facts.Traits = history.Traits{Title: "the backend's Service", Indirect: true}
+	facts.Traits = history.Traits{Title: "the backend's Service", ViaFrontend: true}
 	facts.Lag, facts.Cycle = t.minSyncPeriod, 0
 	return facts
 }

@@ -21,7 +21,7 @@ func (t toWorker) Facts() (facts Facts) {
 	if t.front != nil {
 		facts = t.front.Facts()
 	}
-	facts.Traits, facts.Lag, facts.Cycle = history.Traits{Title: "the frontend", Indirect: true, Worker: true}, 0, 0
+	facts.Traits, facts.Lag, facts.Cycle = history.Traits{Title: "the frontend", ViaFrontend: true, Worker: true}, 0, 0
 	return facts
 }
 

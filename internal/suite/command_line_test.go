@@ -125,9 +125,9 @@ func TestTheApplicationsOwnRouteIsTakenOrNamed(t *testing.T) {
 	by := func(route history.Route, more string, settings ...string) string {
 		return onRoute(suite.Manifests{Set: setOf(tier("web", "http:80") + more)}, route, settings...)
 	}
-	wantParts(t, by(history.Service, ingress), `own route "ingress"`, "Ingress/shop: it was not in the path", "give --route ingress")
+	wantParts(t, by(history.Service, ingress), `own route "ingress"`, "Ingress/shop: the load bypassed it", "give --route ingress")
 	wantParts(t, by(history.Service, httpRoute), `own route "gateway"`, "give --route gateway", "!lacks")
-	wantParts(t, by(history.Ingress, ingress), "http /api/v by the Ingress controller", `own route ""`, "!not in the path",
+	wantParts(t, by(history.Ingress, ingress), "http /api/v by the Ingress controller", `own route ""`, "!bypassed it",
 		"without its annotations nginx.ingress.kubernetes.io/proxy-next-upstream\"")
 	wantParts(t, by(history.Ingress, ingress, "load.path", "/api/v2"), "http /api/v2 by")
 	wantParts(t, by(history.Ingress, ingress, "load.protocol", "grpc"), "a plain one was made")

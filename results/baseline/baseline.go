@@ -62,7 +62,7 @@ func Of(report results.Report) Set {
 		case cell.Verdict == results.Invalid, cell.Broken:
 			set.Invalid[cell.CellID], _, _ = strings.Cut(cell.Reasons[0], "\n")
 		case len(cell.Undisturbed()) == 0:
-			set.Invalid[cell.CellID] = "the machine disturbed every fault"
+			set.Invalid[cell.CellID] = "the machine was overloaded during every fault"
 		default:
 			set.Cells = append(set.Cells, entryOf(cell, report.Seed))
 		}

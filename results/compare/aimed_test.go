@@ -93,8 +93,8 @@ func TestLikeIsComparedWithLike(t *testing.T) {
 		old, recent baseline.Set
 		want        compare.Verdict
 	}{
-		"--timing random":            {losing(20, 0), steady(1), compare.Inconclusive},
-		"--timing worst":             {steady(1), losing(20, 0), compare.Inconclusive},
+		"--timing random":                  {losing(20, 0), steady(1), compare.Inconclusive},
+		"--timing worst":                   {steady(1), losing(20, 0), compare.Inconclusive},
 		"worst-timed faults were left out": {losing(20, 0), both(1), compare.Same},
 		"random faults were left out, because the conditions": {sharing(7, both(4)), both(1), compare.Same},
 		"cellsSharing 7 → 0":                                  {sharing(7, losing(20, 0)), both(1), compare.Inconclusive},

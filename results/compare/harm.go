@@ -34,13 +34,13 @@ func (c *CellComparison) rankHarmFirst() {
 		switch leans := m.Leans(); {
 		case m.isHarm():
 		case leans == Regressed && less.felt:
-			reason = "clients lose less"
+			reason = "fewer requests fail"
 		case leans == Regressed && less.finding && m.Name == Margin && m.New >= 0:
-			reason = "it came with the error that is gone"
+			reason = "the old margin was due to the error that is gone"
 		case leans == Improved && more.felt:
-			reason = "clients lose more"
+			reason = "more requests fail"
 		case leans == Improved && more.finding && m.Name == Margin:
-			reason = "it comes with the new error"
+			reason = "the new margin is due to the new error"
 		}
 		if reason != "" {
 			c.Metrics[i].Verdict, c.Metrics[i].Reason, c.Metrics[i].FaultsNeeded = NotCounted, reason, 0

@@ -129,8 +129,8 @@ type Traits struct {
 	Reloads bool `json:"reloads,omitempty"`
 	// Pools is set if it keeps connections to the pods, so that an answer does not show that a pod still accepts.
 	Pools bool `json:"pools,omitempty"`
-	// Indirect is set if load goes to a frontend, which calls the pods. No request then names its pod.
-	Indirect bool `json:"indirect,omitempty"`
+	// ViaFrontend is set if load goes to a frontend, which calls the pods. No request then names its pod.
+	ViaFrontend bool `json:"indirect,omitempty"`
 	// Worker is set if no Service leads to the pods. Any load then goes to a frontend.
 	Worker bool `json:"worker,omitempty"`
 	// NodeLag is the part of Header.RouteLag that applies only to a pod whose node the route then drops.

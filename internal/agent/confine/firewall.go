@@ -7,7 +7,6 @@ import (
 	"strings"
 )
 
-// The rules are iptables' because kind's older node images have no nft.
 const (
 	resolverPort = 10053
 	logGroup     = 98
@@ -15,13 +14,14 @@ const (
 	dockerResolver = "127.0.0.11"
 )
 
-// hook is a chain of ours, and the built-in chain that leads to it.
+// hook is an iptables chain of ours, and the built-in chain that leads to it. kind's older node images have no nft.
 type hook struct{ table, builtIn, chain string }
 
 var (
 	rejectForwarded = hook{"filter", "FORWARD", "KINDSOAK-FORWARD"}
 	rejectOwn       = hook{"filter", "OUTPUT", "KINDSOAK-OUTPUT"}
-	// dropLast catches what kube-proxy accepts first, since it puts its filter rules above ours when a node boots.
+	// When a node boots, kube-proxy inserts its filter rules above ours, and may accept packets that we would reject.
+	// dropLast drops those.
 	dropLast       = hook{"mangle", "POSTROUTING", "KINDSOAK-DROP"}
 	queueForPolicy = hook{"mangle", "POSTROUTING", "KINDSOAK-POLICY"}
 	podLookups     = hook{"nat", "PREROUTING", "KINDSOAK-POD-DNS"}
@@ -56,7 +56,7 @@ func RemoveScript() string {
 	return script.String() + "nft delete table inet kube-network-policies 2>/dev/null || true\n" + forgetLookups
 }
 
-// forgetLookups keeps a socket that is in use from going to the name server that it had before.
+// forgetLookups deletes the conntrack entries for DNS, so that open sockets stop using the old name server.
 const forgetLookups = "conntrack -D -p udp --orig-port-dst 53 >/dev/null 2>&1 || true\n"
 
 // queueWorks succeeds if kube-network-policies can send packets to its queue by itself. That needs the kernel's
@@ -64,18 +64,18 @@ const forgetLookups = "conntrack -D -p udp --orig-port-dst 53 >/dev/null 2>&1 ||
 const queueWorks = "echo 'table inet kindsoak { chain probe { queue num 0; }; }' | nft --check -f - 2>/dev/null"
 
 func firewallScript(config Config, node node) string {
-	// The kernel would send only one refusal of UDP a second.
+	// Turn off the ICMP rate limit, or only one rejected UDP packet a second would get an error.
 	script := "echo 0 >/proc/sys/net/ipv4/icmp_ratelimit\n"
 	if config.Policies {
-		// Queueing ends the table, so this is installed first: later chains go above it.
+		// NFQUEUE skips the table's remaining rules, so it must run last. Chains are inserted at the top, so install it first.
 		const queue = "-m addrtype ! --src-type LOCAL -m conntrack --ctstate NEW -j NFQUEUE --queue-num %d --queue-bypass"
 		script += "if ! " + queueWorks + "; then\n" + queueForPolicy.install("iptables", fmt.Sprintf(queue, PolicyQueue)) + "fi\n"
 	}
 	script += filterScript(config, "iptables", netip.Addr.Is4)
 	script += "if grep -qs . /proc/net/if_inet6; then\n" + filterScript(config, "ip6tables", netip.Addr.Is6) + "fi\n"
 
-	// Docker's resolver asks the machine's name servers from inside the node's network, but from outside its cgroup.
-	// Where the kernel cannot tell that, such lookups stay blocked.
+	// Allow the lookups of Docker's resolver, which uses the node's network namespace but not its cgroup.
+	// If the kernel cannot match on cgroups, they stay blocked.
 	for _, h := range []hook{dropLast, rejectOwn} {
 		for _, protocol := range []string{"udp", "tcp"} {
 			const rule = "iptables -w -t %s -I %s -p %s --dport 53 -m owner --uid-owner 0 -m cgroup ! --path / -j RETURN || true\n"
@@ -89,7 +89,7 @@ func firewallScript(config Config, node node) string {
 	}
 	script += podLookups.install("iptables", redirect...) + ownLookups.install("iptables", append([]string{exempt}, redirect...)...)
 
-	// An allowed server has no route back to a pod, and a built node image does not masquerade.
+	// Masquerade the pods' outbound traffic: an allowed server has no route to a pod, and a built node image does not do this.
 	outward := append(inside(config, netip.Addr.Is4), fmt.Sprintf("-s %s ! -o lo -j MASQUERADE", config.Pods))
 	return script + masquerade.install("iptables", outward...) + forgetLookups
 }
@@ -100,7 +100,7 @@ func filterScript(config Config, program string, ofFamily func(netip.Addr) bool)
 	var unlogged []string
 	if program == "iptables" {
 		pass = append(pass, "! -d "+dockerResolver+" -o lo -j RETURN")
-		// A Service whose rules are not yet in place is not a destination outside.
+		// Reject traffic to a Service that kube-proxy has not programmed yet, but do not log it as egress.
 		unlogged = refusals("-d " + config.Services.String() + " ")
 	} else {
 		pass = append(pass, "-o lo -j RETURN")

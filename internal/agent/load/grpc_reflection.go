@@ -23,7 +23,7 @@ import (
 	"google.golang.org/protobuf/types/dynamicpb"
 )
 
-// reflectionMethods take the same messages. Many servers have only the older.
+// reflectionMethods are v1 and v1alpha, which take the same messages. Many servers have only v1alpha.
 var reflectionMethods = []string{
 	reflection.ServerReflection_ServerReflectionInfo_FullMethodName,
 	"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
@@ -33,7 +33,7 @@ const reflectionRetry = 200 * time.Millisecond
 
 var errNoReflection = errors.New("the server has no reflection")
 
-// encodeBodies returns the config with protobuf in the place of its JSON bodies, or with none if the server cannot say how.
+// encodeBodies converts the config's JSON bodies to protobuf. If the server has no reflection, it removes them.
 func encodeBodies(ctx context.Context, config Config, ports *dialer) (Config, error) {
 	ctx, cancel := context.WithTimeout(ctx, config.PreflightTimeout)
 	defer cancel()
@@ -52,7 +52,7 @@ func encodeBodies(ctx context.Context, config Config, ports *dialer) (Config, er
 		case errors.Is(err, errNoReflection):
 			config.Targets[i].Body, config.bodyUnsent = nil, true
 		case err != nil:
-			return config, fmt.Errorf("with no fault at all, asking the server's reflection how to encode the body: %w", err)
+			return config, fmt.Errorf("with no fault at all, gRPC reflection, which is needed to encode the body, fails: %w", err)
 		default:
 			if config.Targets[i].Body, err = encode(services[service], service, method, target.Body); err != nil {
 				return config, err

@@ -35,7 +35,7 @@ var (
 	templateAction = regexp.MustCompile(`^\s*(- +)?([\w./-]+: +)?\{[{%]`)
 )
 
-// explainSyntax names the usual causes of a syntax error, for which the library's message names something else.
+// explainSyntax recognises common mistakes for which the YAML library's message is misleading.
 func explainSyntax(text string, err error) error {
 	parts := libraryError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
@@ -43,13 +43,13 @@ func explainSyntax(text string, err error) error {
 		return tooDeep(max(line, 1))
 	}
 	if at := foreignLine.FindStringIndex(text); at != nil {
-		const problem = "not valid YAML or JSON: the line is a fence of Markdown, or a comment with //"
+		const problem = "not valid YAML or JSON: the line is a Markdown code fence or a // comment"
 		return &Error{Line: lineAt(text, at[1]), Text: problem, Remedy: "remove it"}
 	}
 	invalid := func(line int, problem, remedy string) error {
 		return &Error{Line: max(line, 1), Text: "not valid YAML: " + problem, Remedy: remedy}
 	}
-	// The anchor's name is not quoted, because it may be a password that begins with *.
+	// Leave the anchor's name out of the message: it may be a password that begins with *.
 	if _, name, ok := strings.Cut(parts[2], "unknown anchor '"); ok {
 		name, _, _ = strings.Cut(name, "'")
 		before, _, _ := strings.Cut(text, "*"+name)

@@ -22,10 +22,10 @@ func (a App) LeftOut(by history.Route, routed map[string]history.Route) []string
 		case o.Kind != "Ingress" && !o.IsServedGatewayKind():
 			reasons = a.whyUntested(o, changed)
 		case route != "" && route != by:
-			const text = "it was not in the path, and its controller may take longer to stop sending to a pod: give --route "
+			const text = "the load bypassed it, and its controller may take longer to stop sending to a pod: give --route "
 			reasons = []string{text + string(route)}
 		case route == "" && a.checked == nil && o.Kind != "GatewayClass" && o.Kind != "ReferenceGrant":
-			reasons = []string{"it was not in the path, as it does not lead to the port that load went to"}
+			reasons = []string{"the load bypassed it, as it does not lead to the port that load went to"}
 		}
 		for _, why := range reasons {
 			lines = append(lines, fmt.Sprintf("%s: %s", o, why))

@@ -13,7 +13,7 @@ import (
 
 const (
 	chartFile = "Chart.yaml"
-	// maxPath bounds the name of a template, which each message about its objects repeats.
+	// maxPath limits a template's path, because that appears in every message about its objects.
 	maxPath = 253
 )
 
@@ -49,7 +49,7 @@ func isLibrary(dir string) bool {
 	return err == nil && chart.At("type").Value == "library"
 }
 
-// helmOutput has a comment that names the template above each document.
+// helmOutput reads the `# Source:` comment that Helm puts above each document.
 type helmOutput struct {
 	// chart is its path or reference, if that is known.
 	chart string
@@ -75,7 +75,7 @@ func (h helmOutput) origins(text string, documents []*yamltree.Node) []origin {
 	return append(origins, make([]origin, len(documents)-len(origins))...)
 }
 
-// pathOf takes a path that begins with the chart's name, which need not be that of its directory.
+// pathOf converts a `# Source:` path to a file's path. The former begins with the chart's name, which may differ from its directory's.
 func (h helmOutput) pathOf(name string) string {
 	_, within, _ := strings.Cut(name, "/")
 	switch {

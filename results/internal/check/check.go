@@ -133,7 +133,7 @@ func supported(all []check, header history.Header, r result) []check {
 		case missing < 0:
 			kept = append(kept, c)
 		default:
-			text := fmt.Sprintf("%s: the run recorded no %q evidence", c.subject, c.needs[missing])
+			text := fmt.Sprintf("%s: the run did not record what that needs (%s)", c.subject, c.needs[missing])
 			r.add(notTested, text)
 			r.addIf(!c.optional, inconclusive, "inconclusive: could not check "+text)
 		}

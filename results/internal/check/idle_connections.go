@@ -22,8 +22,8 @@ func idleConnections() check {
 		},
 		judge: func(m *measure.Measurement, r result) {
 			route := m.Header.Traits
-			r.addIf(route.Indirect, notTested, subject+": the frontend holds the connections to the pods")
-			r.addIf(route.PerRequest && !route.Indirect, notTested,
+			r.addIf(route.ViaFrontend, notTested, subject+": the frontend holds the connections to the pods")
+			r.addIf(route.PerRequest && !route.ViaFrontend, notTested,
 				subject+": "+route.Title+" holds the connections to the pods; --route service shows it")
 		},
 	}

@@ -16,7 +16,7 @@ func releasePhases() check {
 		judge: func(m *measure.Measurement, r result) {
 			if !slices.Contains(m.Header.Evidence, history.ReleaseEvents) {
 				r.addIf(rolledBack && m.Header.Manifests != nil, notTested,
-					`the release's hooks and phases: the run recorded no "release-events" evidence`)
+					`the release's hooks and phases: the run did not record what that needs (release-events)`)
 				return
 			}
 			r.addIf(m.Header.NoRollback, notTested, "a rollback, as --no-rollback was given")

@@ -26,7 +26,7 @@ func tracing() check {
 			}
 		},
 		judge: func(m *measure.Measurement, r result) {
-			if !m.Header.Traits.Indirect {
+			if !m.Header.Traits.ViaFrontend {
 				r.addIf(traced < served*99/100, broken,
 					fmt.Sprintf("only %d of %d good requests could be traced to a pod", traced, served))
 				return

@@ -90,13 +90,13 @@ func describeWrites(g measure.BadWrites, within history.Micros) string {
 	case g.Destroyed:
 		text += "; this pod was the first to exit after they were found"
 	case g.Acknowledged:
-		text += fmt.Sprintf("; this pod had acknowledged them, up to %s before it exited with code %d",
+		text += fmt.Sprintf("; this pod had acknowledged them in the last %s before it exited with code %d",
 			g.ContainerRun.Exited-g.Sent.From, g.ContainerRun.ExitCode)
 	default:
-		text += fmt.Sprintf("; they were made up to %s before this pod exited with code %d",
+		text += fmt.Sprintf("; they were made in the last %s before this pod exited with code %d",
 			g.ContainerRun.Exited-g.Sent.From, g.ContainerRun.ExitCode)
 	}
-	return text + "; the IDs of some: " + strings.Join(g.Examples, ", ")
+	return text + "; example IDs: " + strings.Join(g.Examples, ", ")
 }
 
 func writeRemedy(m *measure.Measurement, g measure.BadWrites, id finding.ID) string {
@@ -115,8 +115,8 @@ func writeRemedy(m *measure.Measurement, g measure.BadWrites, id finding.ID) str
 		return "the data went away with the pod: keep it on a PersistentVolumeClaim or in a database, and not in memory, " +
 			"an emptyDir or the container's own files"
 	case g.Acknowledged:
-		return "the pod answers before the write is safe: store it first and answer afterwards, or at least store all that " +
-			"is buffered on SIGTERM, before exiting"
+		return "the pod answers before the write is safe: store it first and answer afterwards, or at least, on SIGTERM, " +
+			"flush buffered writes before exiting"
 	}
 	return finding.Of(id).Remedy
 }

@@ -44,9 +44,9 @@ func stoppedUpstream(c *lifecycle.Cell, r history.Request) *lifecycle.ContainerR
 	for _, upstream := range upstreamsOf(pod) {
 		// Some proxies answer 503 for a server that has gone. Before that, it is the server's own answer.
 		errors := pod.Errors[r.Outcome]
-		passedOn := isUnavailable(r.Outcome) && (!hasProxy(pod) || errors == nil || errors.First < upstream.Exited-2*skew)
+		viaFrontend := isUnavailable(r.Outcome) && (!hasProxy(pod) || errors == nil || errors.First < upstream.Exited-2*skew)
 		signalled := pod.Stopped(upstream) && upstream.Signalled <= r.Done()+overtaking
-		if signalled && !passedOn && (last == nil || upstream.Signalled > last.Signalled) {
+		if signalled && !viaFrontend && (last == nil || upstream.Signalled > last.Signalled) {
 			last = upstream
 		}
 	}

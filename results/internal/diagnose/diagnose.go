@@ -19,13 +19,14 @@ type Rule struct {
 	Entry finding.Entry
 	// Unprovoked is set if the cause needs no fault, and so can be found before the first.
 	Unprovoked bool
-	// CountsIfDisturbed is set if a busy machine cannot be the cause, and repeating the fault would not show it again.
+	// CountsIfDisturbed is set if the finding counts even when the machine was overloaded: that cannot cause it,
+	// and repeating the fault would not show it again.
 	CountsIfDisturbed bool
 	// HitsAllPods is set if pods fail alike whether or not they are stopping, so a failure does not show when one stopped.
 	HitsAllPods bool
-	// mild is set if it is an error only where requests failed.
-	mild bool
-	// beyondAllowance is set if no allowance of loss covers it.
+	// errorOnlyWithLoss is set if it is an error only where requests failed.
+	errorOnlyWithLoss bool
+	// beyondAllowance is set if it is an error regardless of --allow-loss.
 	beyondAllowance bool
 
 	// claim reports whether the cause explains a failed request, and the pod to blame if there is one.
@@ -59,7 +60,7 @@ type Occurrence struct {
 	Pod      *lifecycle.Pod
 	Evidence string
 	Failed   int64
-	// Shortfall is how much too soon the pod stopped, where no failed request shows that.
+	// Shortfall is how much longer the pod needed to keep serving. It is set if failed requests do not already show that.
 	Shortfall history.Micros
 
 	// example is the last request that it explains.
@@ -69,35 +70,35 @@ type Occurrence struct {
 	first, last history.Micros
 	// firstDone and lastDone are when the earliest and the latest ended.
 	firstDone, lastDone history.Micros
-	// routed is first and last for the requests that the route chose the pod for.
+	// routed spans the send times of the failed requests for which the route chose this pod.
 	routed   lifecycle.Span
 	detected bool
-	// grpc is as in Diagnosis, and waited counts the failed requests that were history.Waiting.
+	// grpc is as in Diagnosis. waited counts the failed requests that were queued for a connection (history.Waiting).
 	grpc   bool
 	waited int64
-	// upstream is the container behind the pod's own proxy, if its stop is what the proxy reported.
+	// upstream is the stopped container that made the pod's own proxy return errors, or nil.
 	upstream *lifecycle.ContainerRun
-	// passedOn is set if the requests failed at a frontend.
-	passedOn bool
+	// viaFrontend is set if the requests failed at a frontend.
+	viaFrontend bool
 	// closed is when a pod with a Shortfall closed its port.
 	closed            history.Micros
 	shortfallEvidence string
 	// idleClosed is set if the pod closed an idle connection without warning as it stopped.
 	idleClosed *history.Event
-	// streams counts those cut. awaitedStreams marks the kill of a pod that was waiting for some.
+	// streams counts the streams that were cut. awaitedStreams is set if the pod was killed while it waited for streams to end.
 	streams        int64
 	oldestStream   history.Micros
 	awaitedStreams bool
 }
 
-// IsError is true if requests failed, or if the cause is an error without that. It does not consider a Shortfall.
+// IsError is true if requests failed, or if the cause is an error even when none fails. It does not consider a Shortfall.
 func (o *Occurrence) IsError() bool {
 	return o.Rule.Entry.Level == finding.Error && o.Failed > 0 || o.IsErrorWithoutLoss()
 }
 
 // IsErrorWithoutLoss is true of what would be an error even if no request had failed.
 func (o *Occurrence) IsErrorWithoutLoss() bool {
-	return o.Rule.Entry.Level == finding.Error && (o.streams > 0 || o.Rule.beyondAllowance || o.detected && !o.Rule.mild)
+	return o.Rule.Entry.Level == finding.Error && (o.streams > 0 || o.Rule.beyondAllowance || o.detected && !o.Rule.errorOnlyWithLoss)
 }
 
 // RoutedInVain returns when the route sent requests to a pod that had stopped serving, if that is the cause.
@@ -125,7 +126,7 @@ type Diagnosis struct {
 	unconnected map[history.Destination]*Occurrence
 }
 
-// New starts the diagnosis of a finished cell. Give it every request again, and then call Occurrences.
+// New starts the diagnosis of a finished cell. Call Explain for every request, and then Occurrences.
 func New(cell *lifecycle.Cell) *Diagnosis {
 	d := &Diagnosis{cell: cell, found: map[occurrenceKey]*Occurrence{}, unconnected: map[history.Destination]*Occurrence{}}
 	for _, rule := range Rules {
@@ -204,10 +205,10 @@ func comesOfAStop(rule *Rule) bool {
 	return rule == stoppedWhileRouted || rule == inFlightCut || rule == keepAliveCut || rule == sidecarExitedFirst
 }
 
-// rootCause returns the rule for what lies behind the harm of a container's stop, if that is known, and else the given one.
+// rootCause returns a more specific rule for failures that a container's stop caused, or rule itself if there is none.
 func rootCause(c *lifecycle.Cell, rule *Rule, pod *lifecycle.Pod, container *lifecycle.ContainerRun) *Rule {
 	switch {
-	case rule == stoppedWhileRouted && calledWhenGone(c, pod):
+	case rule == stoppedWhileRouted && calledAfterExit(c, pod):
 		return staleAddresses
 	case comesOfAStop(rule) && diedWithWrapper(container):
 		return wrapperExitedFirst
@@ -225,8 +226,8 @@ func claim(c *lifecycle.Cell, request history.Request) (*Rule, *lifecycle.Pod) {
 			return rule, pod
 		}
 	}
-	if c.Route.Indirect {
-		return claimPassedOn(c, request)
+	if c.Route.ViaFrontend {
+		return claimViaFrontend(c, request)
 	}
 	for _, rule := range Rules {
 		if rule.claim == nil {
@@ -258,7 +259,7 @@ func (d *Diagnosis) Occurrences() []*Occurrence {
 	all := slices.Collect(maps.Values(d.found))
 	d.noteWaiting()
 	for _, o := range all {
-		o.grpc, o.passedOn = d.GRPC && !d.cell.Route.Indirect, d.cell.Route.Indirect
+		o.grpc, o.viaFrontend = d.GRPC && !d.cell.Route.ViaFrontend, d.cell.Route.ViaFrontend
 		switch {
 		case o.Shortfall > 0 && o.Failed == 0:
 			o.Evidence = o.shortfallEvidence
@@ -288,7 +289,7 @@ func (o *Occurrence) PodName() string {
 	return o.Pod.Name
 }
 
-// Phase returns the phase of the first failed request, or "" if there was none, or no release.
+// Phase returns the phase of the application's upgrade in which the first request failed, or "" if none failed or there was no upgrade.
 func (o *Occurrence) Phase(c *lifecycle.Cell) lifecycle.Phase {
 	if !c.TestsRelease || o.first == never {
 		return ""

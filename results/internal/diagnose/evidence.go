@@ -101,8 +101,8 @@ func (o *Occurrence) losses() string {
 		parts = append(parts, fmt.Sprintf("%d %s", o.outcomes[outcome], outcome))
 	}
 	text := fmt.Sprintf("%s failed (%s)", count(o.Failed, "request"), strings.Join(parts, ", "))
-	if o.passedOn {
-		text += ", as the frontend passed that on"
+	if o.viaFrontend {
+		text += ", which the frontend returned as a result"
 	}
 	if o.waited > 0 {
 		text += fmt.Sprintf(", %d of them while the client waited to connect again", o.waited)

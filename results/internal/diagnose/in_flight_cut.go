@@ -21,7 +21,7 @@ var inFlightCut = register(&Rule{
 	ID:         finding.InFlightCut,
 	claimFirst: cutBeforeTimeout,
 	claim: func(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
-		if pod := c.Pod(r.RoutedTo); pod != nil && cancelledAtLimit(pod, r) {
+		if pod := c.Pod(r.RoutedTo); pod != nil && cancelledAtLimit(c, pod, r) {
 			return pod, true
 		}
 		pod, ok := stopping(c, r)
@@ -95,11 +95,21 @@ func inBacklog(c *lifecycle.Cell, pod *lifecycle.Pod, r history.Request) bool {
 }
 
 // cancelledAtLimit reports whether a server closed its port, waited, and then answered all that was left with an error.
-func cancelledAtLimit(pod *lifecycle.Pod, r history.Request) bool {
+func cancelledAtLimit(c *lifecycle.Cell, pod *lifecycle.Pod, r history.Request) bool {
 	main, errors := pod.Main(), pod.Errors[r.Outcome]
 	closed, observed := pod.StoppedListening()
 	return errors != nil && observed && pod.Stopped(main) && r.Sent < closed && r.Done() <= main.Exited+skew &&
-		errors.First >= max(closed, main.Signalled)+closing && errors.Last() <= errors.First+skew && errors.Last() >= main.Exited-reaction
+		errors.First >= max(closed, main.Signalled)+closing && errors.Last() <= errors.First+skew && errors.Last() >= main.Exited-reaction &&
+		!failsOneByOne(c, r.Outcome)
+}
+
+// failsOneByOne reports whether any stopping pod gave a status over a stretch of time, which a limit does not cause.
+// A pod with few requests in progress cannot show that by itself.
+func failsOneByOne(c *lifecycle.Cell, status history.Outcome) bool {
+	return slices.ContainsFunc(c.Pods, func(pod *lifecycle.Pod) bool {
+		errors := pod.Errors[status]
+		return errors != nil && errors.First >= pod.Main().Signalled && errors.Last() > errors.First+closing
+	})
 }
 
 // finishAdvice tells how to have a server finish its requests: by another signal, or else by its own setting.

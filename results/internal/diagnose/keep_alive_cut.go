@@ -29,7 +29,7 @@ var keepAliveCut = register(&Rule{
 			text = fmt.Sprintf("%s after deletion it closed an idle connection, %s after an answer that did not say "+
 				"`Connection: close`", since(o.Pod.Deleted, idle.At), since(idle.Since, idle.At))
 			if idle.Reason == "" {
-				return text + "; a request sent at that instant is cut. Clients retry a GET, but not a POST"
+				return text + "; a request sent at that instant would be cut. Clients retry a GET, but not a POST"
 			}
 			return text + fmt.Sprintf("; a %s sent at that instant fails, as clients do not retry it", idle.Reason)
 		}
@@ -49,13 +49,13 @@ var keepAliveCut = register(&Rule{
 			return remedy("none is needed: gRPC clients repeat a call that a GOAWAY has turned away")
 		case o.grpc && o.Pod != nil:
 			return remedy("have the server send GOAWAY and finish its calls before it closes, as GracefulStop does in grpc-go " +
-				"and Stop does not: a preStop sleep does not move open connections")
+				"and Stop does not: a preStop sleep does not help, as open connections stay on the pod")
 		case o.Pod != nil && o.Failed > 0 && o.container().Killed == never && o.container().Signalled != never &&
 			o.first < o.container().Signalled-closing:
 			return finishAdvice(c, o) // These requests were in progress, so no header would have saved them.
 		case o.idleClosed != nil:
 			return remedy("on the stop signal, keep serving for a second or more and say `Connection: close` in every answer, " +
-				"and only then close what is left. A preStop sleep does not move open connections")
+				"and only then close what is left. A preStop sleep does not help, as open connections stay on the pod")
 		case o.Pod != nil:
 			return noAdvice
 		}

@@ -31,7 +31,7 @@ var readyButNotServing = register(&Rule{
 		return pod, r.Connection == history.NotConnected || pod.FirstFailures[2] < pod.FirstServed
 	},
 	describe: func(c *lifecycle.Cell, o *Occurrence) string {
-		if o.passedOn {
+		if o.viaFrontend {
 			return "it was listed by the Service before it had opened its port; " + o.losses()
 		}
 		if container := restartedFor(o.Pod, o.last); container != nil {
@@ -61,7 +61,7 @@ var readyButNotServing = register(&Rule{
 			return noAdvice
 		case c.Workload != nil && c.Workload.PublishesUnready:
 			return unreadyPublished()
-		case o.outcomes[history.Timeout] > o.Failed/2 && !o.passedOn && !o.Pod.ListedBeforeListening():
+		case o.outcomes[history.Timeout] > o.Failed/2 && !o.viaFrontend && !o.Pod.ListedBeforeListening():
 			return warmUpAdvice(c, main, probe)
 		case probe == nil && settings.Startup != nil && restartedFor(o.Pod, o.last) != nil:
 			return remedy(fmt.Sprintf("the startupProbe of container %s did not hold it back after a restart: "+

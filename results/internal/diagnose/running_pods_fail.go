@@ -26,12 +26,12 @@ var _ = register(&Rule{
 	describe: func(c *lifecycle.Cell, o *Occurrence) string {
 		burst := burstOf(c, o)
 		left := c.LastToLeave(burst.From)
-		text := fmt.Sprintf("pods that were not being stopped began to fail %s after %s was taken away",
-			since(left.Left(), burst.From), left.Name)
+		text := left.Name + " was stopped"
 		if young := outrun(c, burst); young != nil {
-			text += fmt.Sprintf(", which was %s after %s had become Ready", since(young.Ready, left.Left()), young.Name)
+			text += fmt.Sprintf(" %s after %s had become Ready", since(young.Ready, left.Left()), young.Name)
 		}
-		return fmt.Sprintf("%s, and did so for %s; %s", text, since(burst.From, burst.To), o.losses())
+		return fmt.Sprintf("%s; %s later the remaining pods began to fail, for %s; %s",
+			text, since(left.Left(), burst.From), since(burst.From, burst.To), o.losses())
 	},
 	advise: func(c *lifecycle.Cell, o *Occurrence) finding.Remedy {
 		if wait := longestJoin(c); wait > 0 {
@@ -103,7 +103,7 @@ func outrunByDrain(c *lifecycle.Cell) *lifecycle.Pod {
 }
 
 func joinAdvice(c *lifecycle.Cell, wait history.Micros) finding.Remedy {
-	const problem = "the rollout outran its members: it stopped the next pod before the last one had joined. Have the " +
+	const problem = "the rollout stopped the next pod before the previous one had rejoined its peers. Have the " +
 		"readinessProbe pass only once a pod has joined and caught up"
 	if young := outrunByDrain(c); young != nil {
 		main := young.Main()
@@ -118,5 +118,5 @@ func joinAdvice(c *lifecycle.Cell, wait history.Micros) finding.Remedy {
 	}
 	needed := wholeSeconds(max(wait, present) + delayToSpare)
 	return remedy(fmt.Sprintf("%s, or raise minReadySeconds from %d to %d, which covers the longest recovery seen. "+
-		"Only readiness also holds back a drain", problem, wholeSeconds(present), needed), set(finding.MinReadySeconds, needed))
+		"Prefer the probe, as a drain ignores minReadySeconds", problem, wholeSeconds(present), needed), set(finding.MinReadySeconds, needed))
 }

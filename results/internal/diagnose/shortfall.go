@@ -44,7 +44,7 @@ func (d *Diagnosis) addShortfall(pod *lifecycle.Pod, closed, length history.Micr
 	c, rule, blamed := d.cell, stoppedWhileRouted, pod
 	sidecar := earlySidecar(pod)
 	switch {
-	case calledWhenGone(c, pod):
+	case calledAfterExit(c, pod):
 		return // Requests did arrive, and the frontend's answers show what they cost.
 	case diedWithWrapper(pod.Main()):
 		rule = wrapperExitedFirst

@@ -23,7 +23,7 @@ type spell struct {
 // spellOf returns the spell that a failed request is part of. It reports false for what says nothing about a release:
 // a stray failure, or one of a pod that had stopped.
 func spellOf(c *lifecycle.Cell, r history.Request) (spell, bool) {
-	if c.Route.Indirect {
+	if c.Route.ViaFrontend {
 		return spell{Span: c.Failing, persistent: c.Failing.To >= c.LoadEnded-lasting}, c.Failing.To-c.Failing.From > skew
 	}
 	pod := c.Pod(r.RoutedTo)

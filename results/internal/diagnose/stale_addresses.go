@@ -11,12 +11,12 @@ import (
 
 // It takes the requests that fail while a gone pod is still called, and those that would count as stopped-while-routed.
 var staleAddresses = register(&Rule{
-	ID:         finding.StaleAddresses,
-	mild:       true,
-	claimFirst: stillCalled,
+	ID:                finding.StaleAddresses,
+	errorOnlyWithLoss: true,
+	claimFirst:        stillCalled,
 	detect: func(c *lifecycle.Cell, found func(*lifecycle.Pod, history.Micros, string)) {
 		for _, pod := range c.Pods {
-			if calledWhenGone(c, pod) {
+			if calledAfterExit(c, pod) {
 				found(pod, pod.Deleted, staleEvidence(pod))
 			}
 		}
@@ -25,7 +25,7 @@ var staleAddresses = register(&Rule{
 	advise: func(c *lifecycle.Cell, _ *Occurrence) finding.Remedy {
 		var longest history.Micros
 		for _, pod := range c.Pods {
-			if calledWhenGone(c, pod) {
+			if calledAfterExit(c, pod) {
 				longest = max(longest, pod.LastRouted-pod.Listed.End())
 			}
 		}
@@ -34,22 +34,22 @@ var staleAddresses = register(&Rule{
 	},
 })
 
-// calledWhenGone reports whether a frontend opened a connection to a pod that no Service can still have led to.
-func calledWhenGone(c *lifecycle.Cell, pod *lifecycle.Pod) bool {
+// calledAfterExit reports whether a frontend opened a connection to a pod that no Service can still have led to.
+func calledAfterExit(c *lifecycle.Cell, pod *lifecycle.Pod) bool {
 	known := pod.Listed.End() + c.RouteLag + 2*reaction
 	// With no other pod, a Service falls back to one that is terminating.
-	return c.Route.Indirect && pod.Deleted != never && pod.LastRouted > max(known, min(pod.Exited(), pod.Gone)) &&
+	return c.Route.ViaFrontend && pod.Deleted != never && pod.LastRouted > max(known, min(pod.Exited(), pod.Gone)) &&
 		outageNear(c, history.Request{Sent: pod.LastRouted}) == nil
 }
 
 // stillCalled returns the gone pod whose address the frontend was using when it failed a request, or nil. That request
 // need not have made a call: a proxy whose every address has failed answers at once.
 func stillCalled(c *lifecycle.Cell, r history.Request) *lifecycle.Pod {
-	if !c.Route.Indirect || r.Outcome < http.StatusInternalServerError && r.Outcome != history.Timeout {
+	if !c.Route.ViaFrontend || r.Outcome < http.StatusInternalServerError && r.Outcome != history.Timeout {
 		return nil
 	}
 	for _, pod := range c.Pods {
-		if r.Sent <= pod.LastRouted+skew && min(pod.Exited(), pod.Gone) <= r.Sent && calledWhenGone(c, pod) {
+		if r.Sent <= pod.LastRouted+skew && min(pod.Exited(), pod.Gone) <= r.Sent && calledAfterExit(c, pod) {
 			return pod
 		}
 	}

@@ -55,7 +55,7 @@ var streamCut = register(&Rule{
 				cuttingSidecar(o).Name, main.Name),
 				setIn(cuttingSidecar(o).Name, finding.NativeSidecar, true))
 		case byStop:
-			return remedy(fmt.Sprintf("on %s, have container %s %s. A preStop sleep does not move open streams",
+			return remedy(fmt.Sprintf("on %s, have container %s %s. A preStop sleep does not help, as open streams stay on the pod",
 				signalOf(main), main.Name, endStreams))
 		case byCrash:
 			return remedy("fix the crash: no way of shutting down prevents these cuts")

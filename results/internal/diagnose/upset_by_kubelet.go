@@ -12,8 +12,8 @@ import (
 const kubeletAftermath = 15 * history.Second
 
 var _ = register(&Rule{
-	ID:   finding.UpsetByKubelet,
-	mild: true,
+	ID:                finding.UpsetByKubelet,
+	errorOnlyWithLoss: true,
 	detect: func(c *lifecycle.Cell, found func(*lifecycle.Pod, history.Micros, string)) {
 		for _, restart := range c.KubeletRestarts {
 			for _, pod := range c.PodsAround(restart.At) {

@@ -13,7 +13,7 @@ var versionSkew = register(&Rule{
 	// Requests for assets are only a sample, so their number says nothing of how many users are hurt.
 	beyondAllowance: true,
 	claim: func(c *lifecycle.Cell, r history.Request) (*lifecycle.Pod, bool) {
-		if c.Route.Indirect { // Behind a frontend no pod is known. A missing asset is one that was served earlier, so its phase is enough.
+		if c.Route.ViaFrontend { // Behind a frontend no pod is known. A missing asset is one that was served earlier, so its phase is enough.
 			phase := c.PhaseAt(r.Done())
 			return nil, r.IsMissingAsset() && (phase == lifecycle.Together || phase == lifecycle.RollingBack)
 		}

@@ -19,7 +19,7 @@ var wrapperExitedFirst = register(&Rule{
 		container := o.container()
 		path := history.PathToServer(container.Programs)
 		server := path[len(path)-1]
-		return fmt.Sprintf("in container %s (%s), %s got %s and exited %s later, which killed %s while it held port %d; %s",
+		return fmt.Sprintf("in container %s (%s), %s got %s and exited %s later, which killed %s while it still listened on port %d; %s",
 			container.Name, pathText(path), path[0], signalOf(container), since(container.Signalled, container.Exited),
 			server, server.Ports[0], o.losses())
 	},

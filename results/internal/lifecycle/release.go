@@ -111,7 +111,7 @@ func (c *Cell) finishCycles() {
 			case pod.Release == history.New && c.InjectedAt(pod.Created) == fault.Number:
 				cycle.addNew(pod)
 			case pod.Release == history.Old && pod.Created < cycle.Began && min(pod.Deleted, pod.Gone) >= cycle.Began:
-				cycle.addOld(pod, c.Route.Indirect)
+				cycle.addOld(pod, c.Route.ViaFrontend)
 			}
 		}
 		for _, job := range c.jobs {

@@ -10,9 +10,9 @@ import (
 // backingOff is for how long a frontend may go on failing after a connection was refused, as gRPC's client does.
 const backingOff = 3 * history.Second
 
-// passedOn ties a frontend's failure to a backend's pod. The status is the frontend's own and tells nothing, so each
+// viaFrontend ties a frontend's failure to a backend's pod. The status is the frontend's own and tells nothing, so each
 // cause goes by what the pod did while the request was in progress. The narrowest comes first.
-var passedOn = []struct {
+var viaFrontend = []struct {
 	rule  *Rule
 	claim func(c *lifecycle.Cell, pod *lifecycle.Pod, r history.Request) bool
 }{
@@ -57,15 +57,15 @@ func calledInVain(pod *lifecycle.Pod, from, to history.Micros) bool {
 	return pod.Stopped(pod.Main()) && pod.CalledWithin(max(from, closed)-overtaking, to+overtaking)
 }
 
-// claimPassedOn returns a nil rule if no cause fits.
-func claimPassedOn(c *lifecycle.Cell, r history.Request) (*Rule, *lifecycle.Pod) {
+// claimViaFrontend returns a nil rule if no cause fits.
+func claimViaFrontend(c *lifecycle.Cell, r history.Request) (*Rule, *lifecycle.Pod) {
 	for _, rule := range []*Rule{versionSkew, migrationBreaksOld, newBeforeMigration, rollbackBroken} {
 		if pod, ok := rule.claim(c, r); ok {
 			return rule, pod
 		}
 	}
 	outage := outageNear(c, r)
-	for _, cause := range passedOn {
+	for _, cause := range viaFrontend {
 		for _, pod := range slices.Backward(c.PodsAround(r.Sent)) {
 			// Long after a pod has left, the route falls back to it only because it has no other.
 			fallenBackTo := outage != nil && r.Sent > pod.Listed.End()+c.RouteLag
