@@ -45,6 +45,26 @@ func TestTheMarginIsFromTheRemovalFromTheRouteToThePodsLastService(t *testing.T)
 	}
 }
 
+func TestTheNodesDelayIsWhatTheHookAndTheServerDidNotTake(t *testing.T) {
+	hooked := func(closed int) *story.Story {
+		s := deleted(h.Service).On(10_100, "old", h.PreStopStarted).On(13_500, "old", h.PreStopEnded).Stop(13_550, 15_000, "old")
+		return closingAt(closed, s.Served(10_970, "old").Add(11_000, h.Event{Kind: h.RouteSynced, Source: h.FromProxy}))
+	}
+	for name, c := range map[string]struct {
+		story *story.Story
+		want  results.Seconds
+	}{
+		"no hook":                     {closingAt(12_000, aimed(11_000)), 0.01},
+		"a sleep that starts late":    {sleeping(hooked(14_000), "app", 3), 0.55},
+		"a hook that does more":       {hooked(14_000), 0.15},
+		"the port closes in the hook": {hooked(12_000), 0.1},
+	} {
+		if got := *judge(t, c.story).PerFault[0].Stops[0].NodeDelay; math.Abs(float64(got-c.want)) > 1e-9 {
+			t.Errorf("%s: got %g", name, got)
+		}
+	}
+}
+
 func TestAFaultThatMissedTheWorstTimingIsNoEvidence(t *testing.T) {
 	for removed, want := range map[int]results.Verdict{10_980: results.Pass, 10_300: results.Invalid} {
 		cell := judge(t, closingAt(12_000, aimed(removed)))

@@ -95,6 +95,9 @@ func stored(fault results.Fault) results.Fault {
 	fault.Stops = slices.Clone(fault.Stops)
 	for i, stop := range fault.Stops {
 		fault.Stops[i].Lag, fault.Stops[i].Margin = rounded(stop.Lag), rounded(stop.Margin)
+		if stop.NodeDelay != nil {
+			fault.Stops[i].NodeDelay = new(rounded(*stop.NodeDelay))
+		}
 	}
 	return fault
 }

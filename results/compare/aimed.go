@@ -19,7 +19,7 @@ const (
 // aimedContrasts does not group faults by kind, because a round of three faults is too small for that.
 func (s standard) aimedContrasts(old, recent baseline.Entry) []contrast {
 	var contrasts []contrast
-	oldMargins, newMargins := withoutHighOutliers(marginsOf(old), marginsOf(recent))
+	oldMargins, newMargins := withoutHighOutliers(s.marginsOf(old), s.marginsOf(recent))
 	if len(oldMargins) > 0 && len(newMargins) > 0 {
 		metric := Metric{Name: Margin, Tolerance: s.margin.floor}
 		contrasts = append(contrasts, aimedContrast(metric, aimedMargin, oldMargins, newMargins, marginRunSD))
@@ -65,15 +65,24 @@ func aimedContrast(metric Metric, family family, old, recent observations, runSD
 	}
 }
 
-func marginsOf(cell baseline.Entry) (margins observations) {
+func (s standard) marginsOf(cell baseline.Entry) (margins observations) {
 	eachFault(cell, func(run int, fault results.Fault) {
 		for _, stop := range fault.Stops {
+			if s.withoutNodeDelay {
+				stop.Margin -= *stop.NodeDelay
+			}
 			if stop.Worst && !stop.Bound {
 				margins = append(margins, observation{value: float64(stop.Margin), weight: 1, run: run})
 			}
 		}
 	})
 	return margins
+}
+
+func hasNodeDelays(cell baseline.Entry) bool {
+	return !slices.ContainsFunc(cell.Faults, func(fault results.Fault) bool {
+		return slices.ContainsFunc(fault.Stops, func(stop results.Stop) bool { return stop.NodeDelay == nil })
+	})
 }
 
 // lossesOf returns the seconds of traffic lost for each pod that was stopped.

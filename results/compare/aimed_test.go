@@ -88,6 +88,31 @@ func TestAimedVerdictsAndWhenTheyAreSettled(t *testing.T) {
 	}
 }
 
+func TestAcrossMachinesTheNodesDelayIsNoMargin(t *testing.T) {
+	on := func(cpus int, delay, margin results.Seconds) baseline.Set {
+		set := each(aimed(2, margin-0.03, margin, margin+0.03), func(f *results.Fault) { f.Stops[0].NodeDelay = &delay })
+		set.Cells[0].Conditions.CPUs = cpus
+		return set
+	}
+	withoutDelays := func(set baseline.Set) baseline.Set {
+		return each(set, func(f *results.Fault) { f.Stops[0].NodeDelay = nil })
+	}
+	for name, c := range map[string]struct {
+		old, recent baseline.Set
+		want        compare.Verdict
+	}{
+		"a slower machine":               {on(2, 0.1, 2.1), on(1, 0.6, 2.6), compare.Same},
+		"a faster one":                   {on(1, 0.6, 2.6), on(2, 0.1, 2.1), compare.Same},
+		"slowness hides a shorter hook":  {on(2, 0.1, 2.1), on(1, 0.6, 2.1), compare.Regressed},
+		"the same machine stops sooner":  {on(2, 0.6, 2.6), on(2, 0.1, 2.1), compare.Regressed},
+		"the old side has no such delay": {withoutDelays(on(2, 0.6, 2.6)), on(1, 0.6, 2.6), compare.Same},
+	} {
+		if got := compare.Sets(c.old, c.recent); got.Verdict != c.want {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
 func TestLikeIsComparedWithLike(t *testing.T) {
 	for said, c := range map[string]struct {
 		old, recent baseline.Set

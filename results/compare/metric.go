@@ -69,6 +69,8 @@ func (t tolerance) of(old float64) float64 { return max(t.floor, t.share*old) }
 type standard struct {
 	loss, margin tolerance
 	times        []timeMetric
+	// withoutNodeDelay compares margins without the part that depends on the machine's speed.
+	withoutNodeDelay bool
 }
 
 // Each tolerance across machines adds the largest difference that docs/measurements.md shows between machines.

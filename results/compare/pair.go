@@ -32,22 +32,23 @@ func (p *pair) match(old, recent baseline.Entry) {
 	strictness, machines := likeMachines, baseline.MachineDifferences(old, recent)
 	if len(machines) > 0 {
 		strictness = unlikeMachines
+		strictness.withoutNodeDelay = hasNodeDelays(old) && hasNodeDelays(recent)
 	}
 	var leftOut []string
 	refusal := noCommonTiming(old, recent)
 	for _, timing := range timings {
 		before, after := old.Timed(timing), recent.Timed(timing)
 		differences := baseline.DifferencesFor(timing, old.Conditions, recent.Conditions)
-		prefix := fmt.Sprintf("%s: its %s faults were left out, because ", recent.CellID, timingWords[timing])
+		prefix := timingWords[timing] + " faults were left out"
 		switch {
 		case len(before.Faults)+len(after.Faults) == 0:
 		case len(before.Faults) == 0:
-			leftOut = append(leftOut, prefix+"the old side has none")
+			leftOut = append(leftOut, prefix+" where the old side has none")
 		case len(after.Faults) == 0:
-			leftOut = append(leftOut, prefix+"the new side has none")
+			leftOut = append(leftOut, prefix+" where the new side has none")
 		case len(differences) > 0:
 			refusal = unlike(differences)
-			leftOut = append(leftOut, prefix+refusal)
+			leftOut = append(leftOut, fmt.Sprintf("%s: its %s, because %s", recent.CellID, prefix, refusal))
 		default:
 			p.add(strictness, timing, before, after)
 		}
@@ -59,6 +60,9 @@ func (p *pair) match(old, recent baseline.Entry) {
 	if len(machines) > 0 {
 		const note = "the machines differ (%s), so the only times compared are latency and margin, and the margin may differ by %.2f s"
 		p.notes = append(p.notes, fmt.Sprintf(note, strings.Join(machines, ", "), strictness.margin.floor))
+	}
+	if strictness.withoutNodeDelay {
+		p.notes = append(p.notes, "margins are compared without the time that the node took to run the hook and send the signal")
 	}
 	if hasLatency(recent) && !hasLatency(old) {
 		p.notes = append(p.notes, "latency was not compared where the old side has none: record the baseline again to add it")
@@ -77,7 +81,7 @@ func (p *pair) add(strictness standard, timing history.Timing, old, recent basel
 		return
 	}
 	p.contrasts = append(p.contrasts, strictness.aimedContrasts(old, recent)...)
-	if before, after := len(marginsOf(old)) > 0, len(marginsOf(recent)) > 0; before != after {
+	if before, after := len(strictness.marginsOf(old)) > 0, len(strictness.marginsOf(recent)) > 0; before != after {
 		p.notes = append(p.notes, fmt.Sprintf("%s: its margin was observed on only one side", recent.CellID))
 	}
 }

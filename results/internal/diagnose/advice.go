@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -139,14 +138,6 @@ func sleepOf(container *lifecycle.ContainerRun) history.Micros {
 	return 0
 }
 
-var bareSleep = regexp.MustCompile(`^\[("[\w/]*sh", "-c", )?"[\w/]*sleep(", "| )[\d.]+s?"\]$`)
-
-// onlySleeps is true of a hook that cannot affect the server.
-func onlySleeps(container *lifecycle.ContainerRun) bool {
-	settings, _ := settingsOf(container)
-	return settings.PreStop != nil && (settings.PreStop.Name == "sleep.seconds" || bareSleep.MatchString(settings.PreStop.Value))
-}
-
 // withGrace adds to a remedy a grace period that has room for a delay, if the pod's has none.
 func withGrace(r finding.Remedy, pod *lifecycle.Pod, delaySeconds int64) finding.Remedy {
 	delay := history.Micros(delaySeconds) * history.Second
@@ -187,7 +178,7 @@ func delayAdvice(c *lifecycle.Cell, pod *lifecycle.Pod, failedAt history.Micros)
 	case hookFailed(pod, main):
 		advice = fmt.Sprintf("fix %s, which failed and so ended early, and have it last at least %d s", hookOf(main), needed)
 		patch = nil
-	case duringHook && !onlySleeps(main):
+	case duringHook && !main.HookOnlySleeps():
 		advice = fmt.Sprintf("%s stops the server too soon: have it sleep %d s before it does", hookOf(main), needed)
 	case usedUpGrace(pod, main):
 		advice = fmt.Sprintf("the grace period cut short %s, which must last %d s", hookOf(main), needed)

@@ -41,7 +41,7 @@ var errorsWhileStopping = register(&Rule{
 			"close the listener first, and only then what requests need, such as a database pool", o.Pod.Main().Name)
 		if routed := o.routed; routed.From != never && !delayedEnough(c, o.Pod, routed) {
 			delay := delayAdvice(c, o.Pod, routed.From)
-			if delay.Patch == nil && onlySleeps(o.Pod.Main()) {
+			if delay.Patch == nil && o.Pod.Main().HookOnlySleeps() {
 				return remedy(advice)
 			}
 			delay.Text = advice + ". Or stop new connections from reaching it by then: " + delay.Text

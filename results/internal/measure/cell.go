@@ -152,6 +152,8 @@ type Stop struct {
 	Lag Seconds `json:"lagSeconds"`
 	// Margin is for how long it could still serve after that. It is negative if the pod stopped too soon.
 	Margin Seconds `json:"marginSeconds"`
+	// NodeDelay is the part of Margin that is due to the node being slow to stop the pod. Older baselines lack it.
+	NodeDelay *Seconds `json:"nodeDelaySeconds,omitempty"`
 	// Worst is set if the route lagged about as long as it can.
 	Worst bool `json:"worst,omitempty"`
 	// Bound is set if one of the two moments could not be observed. The true margin is then at most Margin.

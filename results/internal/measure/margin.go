@@ -54,7 +54,7 @@ func (m Margins) StopOf(pod *lifecycle.Pod) (Stop, bool) {
 	lag := removal.At - pod.Deleted
 	allowed := min(worstShortfall, removal.Longest*worstShortfallPercent/100)
 	return Stop{
-		Lag: SecondsOf(lag), Margin: SecondsOf(stopped - removal.At),
+		Lag: SecondsOf(lag), Margin: SecondsOf(stopped - removal.At), NodeDelay: new(SecondsOf(pod.NodeDelay(stopped))),
 		Worst: lag >= removal.Longest-allowed, Bound: !observed || !removal.Observed,
 	}, true
 }
