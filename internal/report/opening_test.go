@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -195,7 +196,7 @@ func TestThePageDrawsEachStopWithTheRequestsThatItLost(t *testing.T) {
 	byLag := func(a, b results.Stop) int { return int(1e6 * (a.Lag - b.Lag)) }
 	slices.SortFunc(drawn, byLag)
 	slices.SortFunc(measured, byLag)
-	if !slices.Equal(drawn, measured) || int64(lost) != cell.Failed {
+	if !reflect.DeepEqual(drawn, measured) || int64(lost) != cell.Failed {
 		t.Errorf("got %v with %d failed; want %v with %d", drawn, lost, measured, cell.Failed)
 	}
 	if got := strings.Count(render(t, HTML, verdict.OfRun(run)), `<path class="short pale"`); got != len(measured) {
