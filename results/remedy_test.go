@@ -175,6 +175,19 @@ func TestARemedyHasThePatchThatItsTextDescribes(t *testing.T) {
 	}
 }
 
+func TestAForcedDeletionIsNotTakenForThePodsGracePeriod(t *testing.T) {
+	cell := judge(t, graceOf(0).On(12_010, "old", history.Killed).Stop(10_010, 12_030, "old").
+		Request(11_900, 120, "old", history.Fresh, history.Reset))
+	if !cell.Has(finding.KilledAtGrace) || !cell.Has(finding.InFlightCut) {
+		t.Fatalf("got %q", causes(cell))
+	}
+	for _, f := range cell.Findings {
+		if !strings.Contains(f.Remedy, "do not force its deletion") || len(f.Remedies[0].Patch) > 0 {
+			t.Errorf("%s: got %+v", f.ID, f.Remedies)
+		}
+	}
+}
+
 // One pod had only two requests in progress, whose errors came together, as if a limit had cancelled them.
 func TestErrorsFromAClosedPoolAreNotTakenForAShutdownLimit(t *testing.T) {
 	cell, err := results.ReadCell(filepath.Join("testdata", "checked", "pool-closed.jsonl.zst"))

@@ -150,6 +150,12 @@ func withGrace(r finding.Remedy, pod *lifecycle.Pod, delaySeconds int64) finding
 	return r
 }
 
+// noGraceAdvice has no patch, because a forced deletion hides the pod's own grace period, which may be long enough.
+func noGraceAdvice(killed *lifecycle.ContainerRun) finding.Remedy {
+	return remedy(fmt.Sprintf("the pod had no grace period: do not force its deletion, keep terminationGracePeriodSeconds "+
+		"above 0, and have container %s exit on %s", killed.Name, signalOf(killed)))
+}
+
 // delayAdvice tells how to keep a pod serving for as long as it is routed. It failed to from failedAt on.
 func delayAdvice(c *lifecycle.Cell, pod *lifecycle.Pod, failedAt history.Micros) finding.Remedy {
 	if c.Workload != nil && c.Workload.PublishesUnready {

@@ -57,6 +57,8 @@ var inFlightCut = register(&Rule{
 		switch {
 		case container.Killed != never && usedUpGrace(o.Pod, container):
 			return longHookAdvice(c, o.Pod, container)
+		case container.Killed != never && o.Pod.Grace == 0:
+			return noGraceAdvice(container)
 		case container.Killed != never:
 			grace := wholeSeconds(max(o.Pod.Grace, since(o.Pod.Deleted, container.Signalled)+c.LongestAnswer) + shutdownAllowed)
 			return remedy(fmt.Sprintf("container %s was killed with requests in progress: have it stop accepting on %s, "+

@@ -33,6 +33,8 @@ var killedAtGrace = register(&Rule{
 		switch {
 		case o.awaitedStreams:
 			return remedy(waitingAdvice(o.Pod.Main()))
+		case o.Pod.Grace == 0:
+			return noGraceAdvice(container)
 		case !known:
 			return noAdvice
 		case usedUpGrace(o.Pod, container):
