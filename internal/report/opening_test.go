@@ -147,6 +147,13 @@ func TestARegressionComesBeforeWhatWasExpected(t *testing.T) {
 	}
 }
 
+func TestAWordThatFitsALineIsNotBroken(t *testing.T) {
+	want := []string{"exec-readiness-", "    on-", "    termination"}
+	if got := wrap("exec-readiness-on-termination", 16); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestTablesFitATerminalAndLoseNothing(t *testing.T) {
 	run := recorded(t)
 	model := run.Cells[0]

@@ -94,10 +94,10 @@ func wrap(text string, width int) []string {
 			return append(lines, margin+string(rest))
 		}
 		cut := room
-		for cut > room/2 && rest[cut] != ' ' && !strings.ContainsRune("/-", rest[cut-1]) {
+		for cut > 0 && rest[cut] != ' ' && !strings.ContainsRune("/-", rest[cut-1]) {
 			cut--
 		}
-		if cut == room/2 {
+		if cut == 0 {
 			cut = room
 		}
 		lines = append(lines, margin+string(rest[:cut]))
