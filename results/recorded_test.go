@@ -27,6 +27,8 @@ var recordedCauses = map[string]string{
 	"v1.34.3_long-requests-cut_service":           "in-flight-cut",
 	"v1.34.3_keep-alive-cut_service":              "keep-alive-cut",
 	"v1.22.4_readiness-on-termination_service":    "probes-stop-on-termination",
+	"v1.31.4_evicted-pod_service":                 "evicted-by-kubelet rollout-stalled stopped-while-routed",
+	"v1.31.4_port-moves-to-sidecar_service":       "no-ready-endpoints",
 	"v1.25.3_readiness-on-termination_service":    "",
 	"v1.25.3_force-delete_service":                "grace-overrun killed-at-grace",
 }

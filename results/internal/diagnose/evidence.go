@@ -82,11 +82,12 @@ func acceptedAfter(c *lifecycle.Cell, pod *lifecycle.Pod, r history.Request) boo
 }
 
 // stoppedContainers yields the containers that were ended by their pod's deletion.
+// It leaves out a pod that its kubelet evicted too, since that eviction sets a grace period of its own.
 func stoppedContainers(c *lifecycle.Cell) iter.Seq2[*lifecycle.Pod, *lifecycle.ContainerRun] {
 	return func(yield func(*lifecycle.Pod, *lifecycle.ContainerRun) bool) {
 		for _, pod := range c.Pods {
 			for _, container := range pod.ContainerRuns {
-				if pod.Stopped(container) && !yield(pod, container) {
+				if pod.Stopped(container) && pod.Eviction == nil && !yield(pod, container) {
 					return
 				}
 			}

@@ -50,12 +50,19 @@ func (d *Diagnosis) addShortfall(pod *lifecycle.Pod, closed, length history.Micr
 		rule = wrapperExitedFirst
 	case sidecar != nil && closed < pod.Main().Signalled-skew:
 		rule, evidence = sidecarExitedFirst, fmt.Sprintf("with container %s, the pod %s", sidecar.Name, evidence)
-	case closed+length > pod.Listed.End()+c.RouteLag && outageNear(c, history.Request{Sent: closed}) != nil:
+	case routedAsLastResort(c, pod, closed, closed+length):
 		rule, blamed, evidence = noReadyEndpoints, nil, "no other pod was ready; "+pod.Name+" "+evidence
 	}
 	if o := d.occurrence(rule, blamed, pod.Deleted); o.Failed == 0 {
 		o.Shortfall, o.closed, o.shortfallEvidence = max(o.Shortfall, length), closed, evidence
 	}
+}
+
+// routedAsLastResort reports whether the route kept a pod that had closed its port, or came back to it, because no other was ready.
+func routedAsLastResort(c *lifecycle.Cell, pod *lifecycle.Pod, closed, removed history.Micros) bool {
+	due := pod.Listed.End() + c.RouteLag
+	inOutage := func(at history.Micros) bool { return outageNear(c, history.Request{Sent: at}) != nil }
+	return removed > due && (inOutage(closed) || closed > due && inOutage(removed))
 }
 
 // began returns when the first request failed, or else when the pod closed its port.
