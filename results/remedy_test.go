@@ -177,7 +177,7 @@ func TestARemedyHasThePatchThatItsTextDescribes(t *testing.T) {
 
 func TestAForcedDeletionIsNotTakenForThePodsGracePeriod(t *testing.T) {
 	cell := judge(t, graceOf(0).On(12_010, "old", history.Killed).Stop(10_010, 12_030, "old").
-		Request(11_900, 120, "old", history.Fresh, history.Reset))
+		Request(9900, 2120, "old", history.Fresh, history.EOF))
 	if !cell.Has(finding.KilledAtGrace) || !cell.Has(finding.InFlightCut) {
 		t.Fatalf("got %q", causes(cell))
 	}

@@ -10,9 +10,9 @@ import (
 	"kindsoak/results/history"
 )
 
-// Each of these pools three real runs of `default`.
+// Each of these pools real runs of `default`: five, and three.
 const (
-	committed     = "../baselines/default_v1.34.3.json"
+	fasterMachine = "../testdata/default-faster-machine.json"
 	slowerMachine = "../testdata/default-slower-machine.json"
 )
 
@@ -49,7 +49,7 @@ func runsOf(t *testing.T, path string) []baseline.Set {
 
 func TestRealRunsOnOneMachineAreTheSame(t *testing.T) {
 	pairs, verdicts := 0, map[compare.Verdict]int{}
-	for _, path := range []string{committed, slowerMachine} {
+	for _, path := range []string{fasterMachine, slowerMachine} {
 		runs := runsOf(t, path)
 		for i, old := range runs {
 			for _, recent := range slices.Concat(runs[:i], runs[i+1:]) {
@@ -65,7 +65,7 @@ func TestRealRunsOnOneMachineAreTheSame(t *testing.T) {
 }
 
 func TestAnotherMachineIsTheSameUntilAHookIsShortened(t *testing.T) {
-	old := read(t, committed)
+	old := read(t, fasterMachine)
 	for _, run := range runsOf(t, slowerMachine) {
 		for i := range run.Cells {
 			run.Cells[i].Conditions.CPUs = 1 // The recorded conditions do not tell these two machines apart.
