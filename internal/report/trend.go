@@ -116,8 +116,11 @@ func trendChange(c track.Change) string {
 	if c.Began == c.Flagged {
 		return fmt.Sprintf("%s. It began in the run of %s", line, runName(c.Began.Run))
 	}
-	return fmt.Sprintf("%s. It most likely began in the run of %s, and was flagged in that of %s",
-		line, runName(c.Began.Run), runName(c.Flagged.Run))
+	began := "in the run of " + runName(c.Began.Run)
+	if c.BeganBy != c.Began {
+		began = fmt.Sprintf("in one of the runs from %s to %s", runName(c.Began.Run), runName(c.BeganBy.Run))
+	}
+	return fmt.Sprintf("%s. It most likely began %s, and was flagged in the run of %s", line, began, runName(c.Flagged.Run))
 }
 
 func trendFigure(unit track.Unit, value float64) string {
@@ -183,8 +186,15 @@ func runsTable(t track.Trend, s *track.Series, last int) table {
 			row = append(row, trendValue(metric, p.Values))
 		}
 		status := statusOf(p)
-		if slices.ContainsFunc(t.Changes, func(c track.Change) bool { return c.Began == p && c.Verdict.IsChange() }) {
-			status += ", change began"
+		for _, c := range t.Changes {
+			from := slices.Index(s.Points, c.Began)
+			switch {
+			case from < 0 || !c.Verdict.IsChange():
+			case c.Began == p && c.BeganBy == p:
+				status += ", change began"
+			case from <= first+i && first+i <= slices.Index(s.Points, c.BeganBy):
+				status += ", change may have begun"
+			}
 		}
 		rows = append(rows, append(row, status, shortCommit(p.Run), fmt.Sprint(p.Seed)))
 	}

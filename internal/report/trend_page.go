@@ -189,7 +189,11 @@ func chartOfSeries(s *track.Series, metric track.Metric, changes []track.Change)
 		from, to := slices.Index(s.Points, change.Began), slices.Index(s.Points, change.Flagged)
 		band := trendBand{Kind: change.Verdict, X: x(from), Width: x(to) - x(from), Tip: printable(trendChange(change))}
 		if len(c.Changes) == 0 { // More labels would overlap.
-			band.Label, band.LabelLeft = printable(fmt.Sprintf("began: run %d %s", from+1, shortCommit(change.Began.Run))), band.X > chartSize/2
+			label := fmt.Sprintf("began: run %d %s", from+1, shortCommit(change.Began.Run))
+			if change.BeganBy != change.Began {
+				label = fmt.Sprintf("began: runs %d to %d", from+1, slices.Index(s.Points, change.BeganBy)+1)
+			}
+			band.Label, band.LabelLeft = printable(label), band.X > chartSize/2
 		}
 		c.Changes = append(c.Changes, band)
 	}

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"kindsoak/results/compare"
 	"kindsoak/results/history"
 )
@@ -17,8 +19,9 @@ type Change struct {
 	history.CellID
 	// Difference is how the Flagged run compared. Its verdict is Regressed, Improved or Recovered.
 	Difference
-	// Began is the first run of the change. It is an estimate if it precedes Flagged, the first run that proved it.
+	// The change's first run is estimated to be one of those from Began to BeganBy. Flagged is the first that proved it.
 	Began   *Point `json:"began"`
+	BeganBy *Point `json:"beganBy"`
 	Flagged *Point `json:"flagged"`
 	// Open is set if the cell has neither gone back nor been given a new norm since.
 	Open bool `json:"open"`
@@ -44,7 +47,7 @@ func (s *Series) changes() []Change {
 			closeAll()
 			state, stateNorm, findings, steady = compare.Same, p.norm, nil, max(0, slices.Index(s.Points, p.norm))
 		}
-		change := Change{Suite: s.Suite, CellID: s.CellID, Difference: *p.difference, Began: p, Flagged: p, Open: p.Status.IsChange()}
+		change := Change{Suite: s.Suite, CellID: s.CellID, Difference: *p.difference, Began: p, BeganBy: p, Flagged: p, Open: p.Status.IsChange()}
 		known := len(findings)
 		for _, f := range p.difference.Findings {
 			if f.Verdict == compare.Regressed && !slices.Contains(findings, f.ID) {
@@ -59,7 +62,7 @@ func (s *Series) changes() []Change {
 			continue // Near the tolerance, one run may miss a change that goes on.
 		case p.Status.IsChange():
 			closeAll()
-			change.Began = s.beginning(steady, i)
+			change.Began, change.BeganBy = s.beginning(steady, i)
 			changes = append(changes, change)
 		default:
 			if closeAll(); state == compare.Regressed {
@@ -91,11 +94,11 @@ const (
 	runsAfter  = 3
 )
 
-// beginning returns the first run of the change that the run at index flagged proved.
-func (s *Series) beginning(steady, flagged int) *Point {
+// beginning returns the runs between which the change began that the run at index flagged proved.
+func (s *Series) beginning(steady, flagged int) (began, beganBy *Point) {
 	p := s.Points[flagged]
 	// The margin may move before any request fails, so the earliest of the metrics counts.
-	began := p
+	began, beganBy = p, p
 	for _, metric := range metrics {
 		moved := func(m compare.Metric) bool {
 			return m.Verdict == p.Status && (m.Name == metric.Name || m.Name == compare.TrafficLost && metric.Name == compare.ErrorRate)
@@ -114,26 +117,34 @@ func (s *Series) beginning(steady, flagged int) *Point {
 			}
 		}
 		if latest := slices.Index(points, p); latest > 0 {
-			if first := points[changePoint(values, latest)]; first.Started.Before(began.Started) {
-				began = first
+			if from, to := changePoints(values, latest); points[from].Started.Before(began.Started) {
+				began, beganBy = points[from], points[to]
 			}
 		}
 	}
-	return began
+	return began, beganBy
 }
 
-// changePoint returns the index, from 1 to latest, at which the values most likely left a constant level,
-// either in one step or along a slope.
-func changePoint(values []float64, latest int) int {
-	best, least := latest, math.Inf(1)
-	for first := latest; first >= 1; first-- {
+// changePoints returns the first and the last index, from 1 to latest, at which the values may have left a constant
+// level, in one step or along a slope. They span the fits that an F test at 90% cannot tell from the best.
+func changePoints(values []float64, latest int) (from, to int) {
+	residuals := make([]float64, latest+1)
+	residuals[0] = math.Inf(1)
+	for first := 1; first <= latest; first++ {
 		step := func(i int) float64 { return float64(min(1, max(0, i-first+1))) }
 		slope := func(i int) float64 { return float64(max(0, i-first+1)) }
-		if residual := min(unexplained(values, step), unexplained(values, slope)); residual < least {
-			best, least = first, residual
-		}
+		residuals[first] = max(0, min(unexplained(values, step), unexplained(values, slope)))
 	}
-	return best
+	allowed := slices.Min(residuals)
+	const fitted = 3 // The level, the size of the change and its first run.
+	if freedom := float64(len(values) - fitted); freedom > 0 {
+		allowed *= 1 + distuv.F{D1: 1, D2: freedom}.Quantile(0.9)/freedom
+	}
+	from = slices.IndexFunc(residuals, func(residual float64) bool { return residual <= allowed })
+	for to = latest; residuals[to] > allowed; {
+		to--
+	}
+	return from, to
 }
 
 // unexplained returns the sum of squares that is left by the least-squares fit of a + b × shape(i).

@@ -62,7 +62,7 @@ func expect(t *testing.T, dir, want string) {
 func TestAHookThatShrinksFromTheFourthRunIsFlaggedByTheNinth(t *testing.T) {
 	const trials = 10
 	for _, faults := range []int{3, 9} {
-		exact := 0
+		covered := 0
 		for trial := range trials {
 			dir, noise := t.TempDir(), tracktest.Noisy(trial, faults)
 			for night := 1; night <= 10; night++ {
@@ -76,15 +76,26 @@ func TestAHookThatShrinksFromTheFourthRunIsFlaggedByTheNinth(t *testing.T) {
 			if first.Verdict != compare.Regressed || first.Flagged.Seed < 4 || first.Flagged.Seed > 9 || !latest.Open {
 				t.Errorf("%d faults, trial %d: %s in run %d", faults, trial, first.Verdict, first.Flagged.Seed)
 			}
-			if began := latest.Began.Seed; began == 4 {
-				exact++
-			} else if began < 2 || began > 6 {
-				t.Errorf("%d faults, trial %d: it began in run %d", faults, trial, began)
+			from, to := latest.Began.Seed, latest.BeganBy.Seed
+			if from < 2 || to > 6 {
+				t.Errorf("%d faults, trial %d: it began in the runs %d to %d", faults, trial, from, to)
+			}
+			if from <= 4 && 4 <= to {
+				covered++
 			}
 		}
-		if t.Logf("%d faults: the first run is exact in %d of %d", faults, exact, trials); exact < trials/3 {
+		if t.Logf("%d faults: the first run is among those named in %d of %d", faults, covered, trials); covered < 8*trials/10 {
 			t.Fail()
 		}
+	}
+}
+
+// The margins are of real runs, whose hook shrank by 0.05 s in each from the fourth on. The third fits slightly better.
+func TestRunsThatFitAlikeAreAllNamed(t *testing.T) {
+	dir := t.TempDir()
+	addMargins(t, dir, 0, 2.13, 2.11, 2.11, 2.05, 2.01, 1.95, 1.89, 1.85, 1.85, 1.78)
+	if changes := trendOf(dir).Changes; len(changes) != 1 || changes[0].Began.Seed > 3 || changes[0].BeganBy.Seed != 4 {
+		t.Errorf("%+v", changes)
 	}
 }
 
