@@ -72,7 +72,7 @@ func TestABetterKubernetesIsNoRegression(t *testing.T) {
 	if code != ExitPass || strings.Count(stdout, "\n") > 25 || strings.Contains(stdout, "regressed") {
 		t.Errorf("exit %d\n%s", code, stdout)
 	}
-	for _, says := range []string{"6.13% → 0.00%", "#113363", "#124063", "#115835", "unchanged: readiness-on-termination"} {
+	for _, says := range []string{"6.02% → 0.00%", "#113363", "#124063", "#115835", "unchanged: readiness-on-termination"} {
 		expect(t, line+"1.25,1.34", ExitPass, says)
 	}
 	expect(t, line+"1.25,1.34 --verbose", ExitPass, "not-counted")

@@ -51,6 +51,19 @@ func sharing(cells int, set baseline.Set) baseline.Set {
 	return set
 }
 
+func TestAMarginThatMayHaveGrownIsNoDoubtUnlessItMayHaveShrunk(t *testing.T) {
+	lower, higher := aimed(1, 0.6, 0.8, 1), aimed(1, 0.9, 1.05, 1.2)
+	if got := compare.Sets(lower, higher); got.Verdict != compare.Same || got.Cells[0].Metrics[0].Verdict != compare.NotCounted {
+		t.Errorf("larger: got %+v", got)
+	}
+	if got := compare.Sets(higher, lower); got.Verdict != compare.Inconclusive {
+		t.Errorf("smaller: got %+v", got)
+	}
+	if got := compare.Sets(aimed(1, 0, 0.8, 1.6), aimed(1, 0.2, 1.05, 1.9)); got.Verdict != compare.Inconclusive {
+		t.Errorf("larger, but widely scattered: got %+v", got)
+	}
+}
+
 func TestAimedVerdictsAndWhenTheyAreSettled(t *testing.T) {
 	burst := steady(1)
 	lose(40)(&burst.Cells[0].Faults[0])

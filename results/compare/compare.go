@@ -20,8 +20,8 @@ const (
 	Regressed    Verdict = "regressed"
 	Improved     Verdict = "improved"
 	Inconclusive Verdict = "inconclusive"
-	// NotCounted is only for a metric, whose change is outweighed by an opposite change in harm, or for a
-	// latency that shows no rise and cannot rule one out.
+	// NotCounted is only for a metric: one whose change is outweighed by an opposite change in harm,
+	// a latency that shows no rise and cannot rule one out, or a margin whose gain is not proven.
 	NotCounted Verdict = "not-counted"
 )
 

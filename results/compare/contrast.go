@@ -12,6 +12,9 @@ const assumedBurst = 0.5
 // unsteadyLatency keeps an application with a long tail from being inconclusive in every comparison.
 const unsteadyLatency = "it has not risen beyond the tolerance, but the faults are too few or too unlike to rule that out"
 
+// unprovenGain keeps a margin that may have grown from ending worse than one that stayed.
+const unprovenGain = "the faults are too few to prove that it grew, though they rule out that it shrank beyond the tolerance"
+
 // contrast is the test of one metric in one cell, before its significance level is known.
 type contrast struct {
 	// metric has its names and its tolerance.
@@ -84,6 +87,8 @@ func (c contrast) judge(level float64) Metric {
 		m.Verdict = Same
 	case c.boundFromMargin != nil && max(*c.boundFromMargin, math.Abs(m.Change)) <= m.Tolerance:
 		m.Verdict, m.Reason = Same, judgedByMargin
+	case m.Name == Margin && m.Worsening()+half <= m.Tolerance:
+		m.Verdict, m.Reason = NotCounted, unprovenGain
 	case mayBeLeftOut:
 		m.Verdict, m.Reason = NotCounted, unsteadyLatency
 	default:
