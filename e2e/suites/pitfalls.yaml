@@ -130,7 +130,7 @@ workloads:
   - name: revision-crashes
     faults: {count: 1}
     redeploy: {crashAt: 10}
-    expect: {loss: some, findings: [crashed]}
+    expect: {loss: some, findings: [crashed], allow: [no-ready-endpoints]} # Both new pods may be down at once.
   - name: revision-stays-up
     faults: {count: 1}
     redeploy: {work: 30ms}
