@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -127,10 +128,11 @@ func TestACellThatHasGoneIsOnlyNotedByARunsOwnGate(t *testing.T) {
 }
 
 func TestVersionsAreComparedThoughOneSkipsACell(t *testing.T) {
+	comparedCell := regexp.MustCompile(`(?m)^[a-z-]+ +\d+ faults +\d+ faults `)
 	for _, stored := range []string{"../../results/baselines", recorded + "random-baselines"} {
 		for _, versions := range []string{"1.25,1.34", "1.34,1.25"} {
 			_, stdout, _ := command(t, "compare", stored, "--suite", "default", "--versions", versions, "--verbose")
-			if strings.Contains(stdout, "conditions differ") || strings.Count(stdout, "\n  terminate ") != 6 {
+			if strings.Contains(stdout, "conditions differ") || len(comparedCell.FindAllString(stdout, -1)) != 6 {
 				t.Errorf("got %s", stdout)
 			}
 		}
