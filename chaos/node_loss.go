@@ -26,7 +26,7 @@ const (
 
 var nodeLossFault = fault{
 	kind:    NodeLoss,
-	Traits:  Traits{Scope: NodeScope, Replaces: onePod, Alone: true, Work: bootTimeout + heartbeatTimeout},
+	Traits:  Traits{Scope: NodeScope, Replaces: onePod, Alone: true, Work: bootTimeout + 2*heartbeatTimeout},
 	prepare: Target.spread,
 	inject:  Target.loseNode,
 }
@@ -53,9 +53,28 @@ func (t Target) loseNode(ctx context.Context, step Step) error {
 	if err := cmp.Or(t.Machines.PowerOn(lasting, node), err); err != nil {
 		return err
 	}
+	if err := t.awaitUntainted(ctx, node); err != nil {
+		return err
+	}
 	t.note(history.Event{Kind: history.NodeStarted, Node: node})
 	elsewhere := func(pod corev1.Pod) bool { return pod.Spec.NodeName != node }
 	return t.awaitNoticed(ctx, slices.DeleteFunc(pods, elsewhere)...)
+}
+
+// awaitUntainted waits for the taints of a lost node, which outlast its becoming ready by seconds.
+// Until they go, a pod that is placed there may be evicted at once, and the replicas cannot be spread again.
+func (t Target) awaitUntainted(ctx context.Context, name string) error {
+	ofLoss := func(taint corev1.Taint) bool {
+		return taint.Key == corev1.TaintNodeUnreachable || taint.Key == corev1.TaintNodeNotReady
+	}
+	untainted := func(ctx context.Context) (bool, error) {
+		node, err := t.Client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+		return err == nil && !slices.ContainsFunc(node.Spec.Taints, ofLoss), err
+	}
+	if err := wait.PollUntilContextTimeout(ctx, soonInterval, heartbeatTimeout, true, untainted); err != nil {
+		return fmt.Errorf("waiting for %s to take pods again: %w", name, err)
+	}
+	return nil
 }
 
 // awaitHeartbeat returns at the worst moment: just after a node has renewed its lease, its loss takes longest to notice.

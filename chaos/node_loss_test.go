@@ -3,8 +3,14 @@ package chaos_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"kindsoak/chaos"
 	"kindsoak/internal/base/fakeapi"
@@ -48,4 +54,31 @@ func TestALostNodeIsBootedWhateverHappens(t *testing.T) {
 			t.Errorf("got %v, after %q", err, machines.done)
 		}
 	}
+}
+
+func TestALostNodeIsNotBackUntilItsTaintHasGone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const taintedReads = 2
+		var reads atomic.Int32
+		server := &apiServer{}
+		client := fakeapi.Client(t, func(w http.ResponseWriter, r *http.Request) {
+			if !strings.HasSuffix(r.URL.Path, "/nodes/node-1") {
+				server.ServeHTTP(w, r)
+				return
+			}
+			var taint string
+			if reads.Add(1) <= taintedReads {
+				taint = `{"key": "node.kubernetes.io/unreachable", "effect": "NoExecute"}`
+			}
+			_, _ = fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "Node", "spec": {"taints": [%s]}}`, taint)
+		})
+		target := chaos.Target{
+			Client: client, Namespace: "n", Selector: "app=x", Machines: &fakeMachines{interrupt: func() {}}, StepTimeout: time.Second,
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+		defer cancel()
+		if err := target.InjectPrepared(ctx, chaos.Step{Kind: chaos.NodeLoss}); err != nil || reads.Load() != taintedReads+1 {
+			t.Errorf("got %v, after %d reads of the node", err, reads.Load())
+		}
+	})
 }
