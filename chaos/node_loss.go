@@ -22,11 +22,13 @@ const (
 	bootTimeout = 3 * time.Minute
 	// heartbeatTimeout is three times the interval between a node's heartbeats.
 	heartbeatTimeout = 30 * time.Second
+	// untaintTimeout is six passes of the controller that takes a lost node's taints away.
+	untaintTimeout = 30 * time.Second
 )
 
 var nodeLossFault = fault{
 	kind:    NodeLoss,
-	Traits:  Traits{Scope: NodeScope, Replaces: onePod, Alone: true, Work: bootTimeout + 2*heartbeatTimeout},
+	Traits:  Traits{Scope: NodeScope, Replaces: onePod, Alone: true, Work: heartbeatTimeout + bootTimeout + untaintTimeout},
 	prepare: Target.spread,
 	inject:  Target.loseNode,
 }
@@ -71,7 +73,7 @@ func (t Target) awaitUntainted(ctx context.Context, name string) error {
 		node, err := t.Client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 		return err == nil && !slices.ContainsFunc(node.Spec.Taints, ofLoss), err
 	}
-	if err := wait.PollUntilContextTimeout(ctx, soonInterval, heartbeatTimeout, true, untainted); err != nil {
+	if err := wait.PollUntilContextTimeout(ctx, soonInterval, untaintTimeout, true, untainted); err != nil {
 		return fmt.Errorf("waiting for %s to take pods again: %w", name, err)
 	}
 	return nil
