@@ -80,6 +80,8 @@ type Cell struct {
 
 	// faults counts those that have begun.
 	faults atomic.Int64
+	// faultsOver is set once no more will begin, which may be before the configured count.
+	faultsOver atomic.Bool
 }
 
 // New returns a cell that is ready to run.

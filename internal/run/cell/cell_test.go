@@ -21,6 +21,8 @@ import (
 
 // written is what a cell left in its history.
 type written struct {
+	// status is the last that the cell showed.
+	status string
 	// steps are the kinds of the harness's own events.
 	steps []history.Kind
 	// starts has the start of each fault, and settled is when the last one was over.
@@ -44,7 +46,7 @@ func twoDeletes() cell.Config {
 // measure runs a cell on a simulated clock. It sets interrupt, if that is given.
 func measure(t *testing.T, f *fake, config cell.Config, interrupt *func()) written {
 	t.Helper()
-	dir := t.TempDir()
+	dir, w := t.TempDir(), written{last: map[history.Kind]history.Event{}}
 	synctest.Test(t, func(t *testing.T) {
 		f.start(t)
 		ctx, cancel := context.WithCancel(t.Context())
@@ -56,18 +58,19 @@ func measure(t *testing.T, f *fake, config cell.Config, interrupt *func()) writt
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := cell.New(config, cell.Parts{
+		measured := cell.New(config, cell.Parts{
 			Cluster: fakeCluster{fake: f}, Observer: fakeObserver{fake: f}, App: fakeInstaller{f}, Traffic: fakeTraffic{f},
 			Route:   route.Defaults().Route(route.Default, time.Second),
 			Turns:   cell.NewTurns(0, 1, func(context.Context, int, bool) error { return nil }),
 			History: writer, Scrub: strings.NewReplacer("hush", "[secret]").Replace,
 			Say: func(string) {}, Evaluator: fakeEvaluator{f},
-		}).Run(ctx); err != nil {
+		})
+		if err := measured.Run(ctx); err != nil {
 			t.Fatal(err)
 		}
+		w.status = measured.Status()
 		time.Sleep(time.Minute) // An aimed stop gives up its turn in the background.
 	})
-	w := written{last: map[history.Kind]history.Event{}}
 	err := history.Read(history.Path(dir, config.ID), history.Visitor{Event: w.add, End: func(end history.End) { w.end = end }})
 	if err != nil {
 		t.Fatal(err)

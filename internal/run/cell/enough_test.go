@@ -1,6 +1,8 @@
 package cell_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -40,6 +42,9 @@ func TestFaultsStopOnlyWhenMoreCouldNotChangeTheVerdict(t *testing.T) {
 		got := measure(t, &fake{judge: func(judged *results.Cell) { withMargins(judged, 1); c.change(judged) }}, config, nil)
 		if len(got.starts) != c.want || got.problems != "" {
 			t.Errorf("%s: %d faults, want %d; %s", name, len(got.starts), c.want, got.problems)
+		}
+		if want := fmt.Sprintf("fault %d/%[1]d,", c.want); !strings.Contains(got.status, want) {
+			t.Errorf("%s: the status %q promises more faults", name, got.status)
 		}
 	}
 }

@@ -93,6 +93,7 @@ func (c *Cell) underLoad(ctx context.Context, abort func(error), work func(conte
 	if err == nil {
 		err = work(ctx)
 	}
+	c.faultsOver.Store(true)
 	if stopped := c.stopLoad(); stopped != nil || len(planned) == 0 {
 		return nil, cmp.Or(err, stopped)
 	}

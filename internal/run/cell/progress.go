@@ -19,9 +19,13 @@ type Progress struct {
 // Progress may be called while the cell runs.
 func (c *Cell) Progress() Progress {
 	begun, sent := c.faults.Load(), c.Traffic.Progress()
+	planned := max(begun, int64(c.Faults.Count))
+	if c.faultsOver.Load() {
+		planned = begun
+	}
 	return Progress{
 		Workload: c.ID.Workload, Measuring: sent.Requests > 0 || begun > 0,
-		Begun: begun, Planned: max(begun, int64(c.Faults.Count)), Failed: sent.Failed,
+		Begun: begun, Planned: planned, Failed: sent.Failed,
 	}
 }
 
@@ -32,7 +36,7 @@ func (c *Cell) Status() string {
 		return p.Workload + " starting"
 	}
 	if c.Duration == 0 && p.Begun <= int64(c.Faults.Count) && c.Faults.Mix[chaos.Upgrade] == 0 {
-		of = fmt.Sprintf("/%d", c.Faults.Count)
+		of = fmt.Sprintf("/%d", p.Planned)
 	}
 	return fmt.Sprintf("%s fault %d%s, %d failed", p.Workload, p.Begun, of, p.Failed)
 }
