@@ -68,6 +68,13 @@ func suiteFeature(t *testing.T, suite string, check func(*testing.T, results.Cel
 	return feature.Feature()
 }
 
+func buildExample(t *testing.T, name string) {
+	t.Helper()
+	if said, err := exec.CommandContext(t.Context(), "../examples/images.sh", name).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, said)
+	}
+}
+
 func TestSuites(t *testing.T) {
 	needsCluster(t)
 	for suite := range strings.SplitSeq(*suiteFlag, ",") {
@@ -99,12 +106,21 @@ func TestOnlyWhatAFaultCausedIsAttributed(t *testing.T) {
 
 func TestAUsersOwnStatefulSet(t *testing.T) {
 	needsCluster(t)
-	if said, err := exec.CommandContext(t.Context(), "../examples/images.sh", "httpd").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, said)
-	}
+	buildExample(t, "httpd")
 	environment.Test(t, suiteFeature(t, "testdata/manifests.yaml", func(t *testing.T, cell results.Cell) {
 		if len(cell.Faults) != 3 || cell.Terminate() == nil || cell.Routing.Shortfall == 0 {
 			t.Errorf("got the faults %v, and %+v", cell.Faults, cell.Routing)
+		}
+	}))
+}
+
+func TestEachAcknowledgedWriteIsReadBackOrLost(t *testing.T) {
+	needsCluster(t)
+	buildExample(t, "orders")
+	environment.Test(t, suiteFeature(t, "testdata/journeys.yaml", func(t *testing.T, cell results.Cell) {
+		ledger, loses := cell.Ledger, cell.Workload == "acknowledges-first"
+		if ledger.Verified == 0 || ledger.Verified+ledger.Lost != ledger.Acknowledged || loses != (ledger.Lost > 0) {
+			t.Errorf("got %+v", ledger)
 		}
 	}))
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,9 +27,7 @@ func tiers(t *testing.T, oldAndNew ...string) *manifest.Set {
 func checkTiers(t *testing.T, subject suite.Manifests, settings ...suite.Setting) results.Cell {
 	t.Helper()
 	needsCluster(t)
-	if said, err := exec.CommandContext(t.Context(), "../examples/images.sh", "shop").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, said)
-	}
+	buildExample(t, "shop")
 	s, err := suite.Of(subject, settings)
 	if err != nil {
 		t.Fatal(err)
