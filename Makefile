@@ -5,7 +5,7 @@ ARGS ?=
 RUN_FLAGS = $(if $(K8S),--k8s $(K8S)) $(if $(DURATION),--duration $(DURATION)) $(ARGS)
 export BASELINE
 
-# The benchmarks to run, as for `go test -bench`. Soak takes 45 minutes, or DURATION.
+# The benchmarks to run, as for `go test -bench`. Soak takes 45 minutes and Journeys 30, or DURATION.
 BENCH ?= Generator|Histories|ClusterStart|FirstRequest|Verdict
 
 .PHONY: soak bench release compare test unit race resilience browser-test store lint api compat commands build engine nightly nightly-jobs nightly-job nightly-report nightly-record

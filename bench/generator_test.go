@@ -63,8 +63,8 @@ func generatorCost(b *testing.B, binary, address string) time.Duration {
 	}
 	generator, err := load.Connect(b.Context(), run, load.Config{
 		Address: netip.MustParseAddrPort(address), Protocol: load.HTTP,
-		Targets: []load.Target{{Method: http.MethodGet, Path: "/"}},
-		Rate:    ratePerMode, Timeout: 2 * time.Second, Deadline: 2 * loadFor, PreflightTimeout: loadFor,
+		Targets: []load.Target{{Method: http.MethodGet, Path: "/"}}, Browse: true,
+		Rate: ratePerMode, Timeout: 2 * time.Second, Deadline: 2 * loadFor, PreflightTimeout: loadFor,
 	})
 	must(b, err)
 	must(b, generator.Begin())

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -15,35 +16,47 @@ import (
 
 	"kindsoak/internal/agent"
 	"kindsoak/internal/cluster/kindcluster"
+	"kindsoak/results"
 )
 
 var (
-	soakFor = flag.Duration("soak", 45*time.Minute, "how long BenchmarkSoak goes on")
+	soakFor = flag.Duration("soak", 0, "how long a soak goes on, if not its usual time")
 	soakOf  = flag.String("soak-workloads", "", "the workloads that BenchmarkSoak runs, if not all")
-	soakOut = flag.String("soak-out", "", "a directory in which BenchmarkSoak keeps its run")
+	soakOut = flag.String("soak-out", "", "a directory in which a soak keeps its run")
 )
 
 const sampleEvery = 15 * time.Second
 
-// BenchmarkSoak runs the suite `default` for a long time, and watches from outside all that could grow.
-// It needs a Docker daemon on the same Linux kernel, and the right to look into its processes.
+// BenchmarkSoak runs the suite `default` for a long time.
 func BenchmarkSoak(b *testing.B) {
-	dir := *soakOut
-	if dir == "" {
-		dir = b.TempDir()
-	}
-	args := []string{
-		"run", "default", "--timing", "both", "--duration", soakFor.String(), "--seed", "1", "--out", dir,
-	}
+	args := []string{"run", "default"}
 	if *soakOf != "" {
 		args = append(args, "--workload", *soakOf)
 	}
-	run := program(b, "kindsoak", args...)
+	soak(b, cmp.Or(*soakFor, 45*time.Minute), args...)
+}
+
+// BenchmarkJourneys starts a journey of two steps 200 times a second in each mode, and has each write read back.
+func BenchmarkJourneys(b *testing.B) {
+	must(b, program(b, "../examples/images.sh", "orders").Run())
+	dir := soak(b, cmp.Or(*soakFor, 30*time.Minute), "check", "-f", "../examples/orders/fixed.yaml",
+		"--journey", "../examples/orders/journey.yaml", "--workload", "web", "--rate", "200")
+	judged, err := results.ReadRun(dir)
+	must(b, err)
+	b.ReportMetric(float64(judged.Cells[0].Ledger.Verified), "writes")
+}
+
+// soak runs kindsoak, watches from outside all that could grow, and returns the run's directory.
+// It needs a Docker daemon on the same Linux kernel, and the right to look into its processes.
+func soak(b *testing.B, length time.Duration, args ...string) string {
+	dir := cmp.Or(*soakOut, b.TempDir())
+	run := program(b, "kindsoak", append(args, "--timing", "both", "--duration", length.String(), "--seed", "1", "--out", dir)...)
 	sampled := make(chan map[string][]float64, 1)
 	ready := regexp.MustCompile(`cluster (\S+): ready after`)
 	said := follow(b, run, func(line string) {
 		if match := ready.FindStringSubmatch(line); match != nil {
-			go func() { sampled <- watchSoak(b, run.Process.Pid, kindcluster.Node{Name: match[1] + "-control-plane"}) }()
+			controlPlane := kindcluster.Node{Name: match[1] + "-control-plane"}
+			go func() { sampled <- watchSoak(b, length, run.Process.Pid, controlPlane) }()
 		}
 	})
 	measured := said.when(b, "deleting$") - said.when(b, "ready after")
@@ -57,12 +70,13 @@ func BenchmarkSoak(b *testing.B) {
 		_, _ = fmt.Printf("%-22s mean of the second quarter %8.1f, of the last %8.1f; most %8.1f\n",
 			name, mean(values[quarter:2*quarter]), mean(values[len(values)-quarter:]), slices.Max(values))
 	}
+	return dir
 }
 
 // watchSoak samples for as long as faults are injected. Of the generators, it takes the largest.
-func watchSoak(b *testing.B, harness int, controlPlane kindcluster.Node) map[string][]float64 {
+func watchSoak(b *testing.B, length time.Duration, harness int, controlPlane kindcluster.Node) map[string][]float64 {
 	series := map[string][]float64{}
-	for range *soakFor / sampleEvery {
+	for range length / sampleEvery {
 		time.Sleep(sampleEvery)
 		sample := map[string]float64{}
 		processes, _ := procfs.AllProcs()
