@@ -11,6 +11,9 @@ import (
 	"time"
 )
 
+// closeAfter is the time in which clients are told to leave their connections. Closing one unannounced could cut a POST.
+const closeAfter = 2 * time.Second
+
 func main() {
 	storeAddress := flag.String("store", "", "the store's `address`, for the web tier")
 	delay := flag.Duration("store-after", 0, "acknowledge an order at once, and store it this much later")
@@ -33,13 +36,20 @@ func main() {
 func serve(handler http.Handler) error {
 	stopping, cancel := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer cancel()
-	server := &http.Server{Addr: ":8080", Handler: handler, ReadHeaderTimeout: time.Minute}
+	announcing := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if stopping.Err() != nil {
+			w.Header().Set("Connection", "close")
+		}
+		handler.ServeHTTP(w, r)
+	})
+	server := &http.Server{Addr: ":8080", Handler: announcing, ReadHeaderTimeout: time.Minute}
 	failed := make(chan error, 1)
 	go func() { failed <- server.ListenAndServe() }()
 	select {
 	case err := <-failed:
 		return err
 	case <-stopping.Done():
+		time.Sleep(closeAfter)
 		return server.Shutdown(context.Background())
 	}
 }
