@@ -76,10 +76,16 @@ func latencyCases() []findingCase {
 	once := func(latency int) *story.Story {
 		return replaced(func(pod, age, _ int) int { return slowIf(pod == 1 && age == 4000, latency) })
 	}
+	coldAndOnce := func(coldLatency, at int) *story.Story {
+		return replaced(func(pod, age, _ int) int { return max(slowIf(age < 4000, coldLatency), slowIf(pod == 1 && age == at, 1500)) })
+	}
 	return []findingCase{
 		{"cold for a second", coldFor(1000, 600), "slow-when-cold?"},
 		{"cold for most of a short life", coldFor(6000, 1500), "slow-when-cold?"},
 		{"cold past the limit", limitedTo(500, coldFor(6000, 1500)), "slow-when-cold"},
+		{"cold past the limit, until just after a whole second", limitedTo(500, coldFor(6020, 1500)), "slow-when-cold"},
+		{"cold past the limit, and once more when warm", limitedTo(500, coldAndOnce(1500, 6000)), "over-max-latency slow-when-cold"},
+		{"cold within the limit, and then once past it", limitedTo(500, coldAndOnce(400, 4000)), "over-max-latency slow-when-cold?"},
 		{"cold within the limit", limitedTo(1900, coldFor(6000, 1500)), "slow-when-cold?"},
 		{"a little cold", coldFor(3000, 150), ""},
 		{"a little cold, past a low limit", limitedTo(100, coldFor(3000, 150)), "slow-when-cold"},

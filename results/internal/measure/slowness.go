@@ -65,6 +65,7 @@ func (l *latencies) finish(m *Measurement) {
 	}
 	if l.limit > 0 {
 		l.findOverLimit(s, quiet, func(at stage) bool { return at.age >= warm && (s.Stopping == nil || !isStopping(at)) })
+		s.OverLimit = slices.DeleteFunc(s.OverLimit, func(p SlowPod) bool { return l.isEndOfColdStart(p, s.Cold, warm) })
 	}
 	s.Unjudged = l.leftOut.Above(s.Slow)
 	m.Cell.Latency = &Latency{
@@ -141,6 +142,13 @@ func (l *latencies) findOverLimit(s *Slowness, quiet *lifecycle.Histogram, unexp
 		}
 	}
 	slices.SortStableFunc(s.OverLimit, slowestFirst)
+}
+
+// isEndOfColdStart reports whether a pod that went past the limit while cold did so later only in the first warm class of age.
+// A cold start seldom ends just where a class does.
+func (l *latencies) isEndOfColdStart(over SlowPod, cold []SlowPod, warm int) bool {
+	wasOverLimit := func(p SlowPod) bool { return p.Pod == over.Pod && p.Worst.Latency > l.limit }
+	return slices.ContainsFunc(cold, wasOverLimit) && ageClass(over.LastSlow-over.Pod.FirstServed) == warm
 }
 
 // podsAbove returns the pods that had requests in a phase.
