@@ -36,11 +36,11 @@ func BenchmarkSoak(b *testing.B) {
 	soak(b, cmp.Or(*soakFor, 45*time.Minute), args...)
 }
 
-// BenchmarkJourneys starts a journey of two steps 200 times a second in each mode, and has each write read back.
+// BenchmarkJourneys starts a journey of two steps 200 times a second, half in each mode, and has each write read back.
 func BenchmarkJourneys(b *testing.B) {
 	must(b, program(b, "../examples/images.sh", "orders").Run())
 	dir := soak(b, cmp.Or(*soakFor, 30*time.Minute), "check", "-f", "../examples/orders/fixed.yaml",
-		"--journey", "../examples/orders/journey.yaml", "--workload", "web", "--rate", "200")
+		"--journey", "../examples/orders/journey.yaml", "--workload", "web", "--rate", "100")
 	judged, err := results.ReadRun(dir)
 	must(b, err)
 	b.ReportMetric(float64(judged.Cells[0].Ledger.Verified), "writes")

@@ -77,7 +77,9 @@ func latencyCases() []findingCase {
 		return replaced(func(pod, age, _ int) int { return slowIf(pod == 1 && age == 4000, latency) })
 	}
 	coldAndOnce := func(coldLatency, at int) *story.Story {
-		return replaced(func(pod, age, _ int) int { return max(slowIf(age < 4000, coldLatency), slowIf(pod == 1 && age == at, 1500)) })
+		return replaced(func(pod, age, _ int) int {
+			return max(slowIf(age < 4000, coldLatency), slowIf(pod == 1 && age == at, 1500))
+		})
 	}
 	return []findingCase{
 		{"cold for a second", coldFor(1000, 600), "slow-when-cold?"},
@@ -127,6 +129,29 @@ func TestSlownessOnABusyMachineIsSaidNotToBeTested(t *testing.T) {
 	cell := judge(t, busyAtStarts(95, coldFor(3000, 600)))
 	if !strings.Contains(strings.Join(cell.NotTested, "\n"), "300 requests that took over") || *cell.PerFault[0].Latency > 0.03 {
 		t.Errorf("got %q, and a latency of %v", cell.NotTested, *cell.PerFault[0].Latency)
+	}
+}
+
+func TestTimeoutsOnABusyMachineAreNeitherAPassNorAFailure(t *testing.T) {
+	const busyAt, quietAt = 23_000, 27_000
+	for name, c := range map[string]struct {
+		percent  int
+		failures map[int]h.Outcome
+		want     results.Verdict
+	}{
+		"a timeout while it is busy":  {95, map[int]h.Outcome{busyAt: h.Timeout}, results.Invalid},
+		"a timeout with CPU to spare": {70, map[int]h.Outcome{busyAt: h.Timeout}, results.Fail},
+		"one more in quiet time":      {95, map[int]h.Outcome{busyAt: h.Timeout, quietAt: h.Timeout}, results.Fail},
+		"an error while it is busy":   {95, map[int]h.Outcome{busyAt: 500}, results.Fail},
+		"no failure while it is busy": {95, nil, results.Pass},
+	} {
+		s := busyAtStarts(c.percent, coldFor(0, 0))
+		for at, outcome := range c.failures {
+			s.Request(at, 2000, "pod-1", h.Reused, outcome)
+		}
+		if cell := judge(t, s); cell.Verdict != c.want {
+			t.Errorf("%s: got %s, %q", name, cell.Verdict, cell.Reasons)
+		}
 	}
 }
 

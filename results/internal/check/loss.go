@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"kindsoak/internal/base/plural"
 	"kindsoak/results/history"
 	"kindsoak/results/internal/measure"
 )
@@ -14,14 +15,30 @@ func loss() check {
 	return check{
 		subject: "whether requests are lost",
 		needs:   []history.Evidence{history.Requests},
-		judge:   judgeLoss, soFar: judgeLoss,
+		judge:   judgeFinalLoss, soFar: judgeLoss,
 	}
+}
+
+// judgeFinalLoss neither blames nor clears the workload for timeouts that this machine may have caused.
+// That waits for the end, as a later fault may yet show a loss that is the workload's.
+func judgeFinalLoss(m *measure.Measurement, r result) {
+	doubtful := m.Tally.TimedOutStrained
+	text := plural.Count(doubtful, "request") + " timed out for no known cause while this machine was short of CPU"
+	if doubtful > 0 && doubtful == unexcusedLoss(m.Cell) && m.Header.Expect.Loss == history.LossNone && m.Cell.AllowedLoss == 0 {
+		r.add(inconclusive, "inconclusive: "+text+". Lower --rate, or use a machine with more cores")
+		return
+	}
+	r.addIf(doubtful > 0, notTested, "whether the application was to blame when "+text)
+	judgeLoss(m, r)
+}
+
+func unexcusedLoss(cell measure.Cell) int64 {
+	return cell.FailedUndisturbed() - cell.FailedAccepted - cell.Unavoidable()
 }
 
 func judgeLoss(m *measure.Measurement, r result) {
 	cell, expected := m.Cell, m.Header.Expect.Loss
-	lost := cell.FailedUndisturbed()
-	unexcused := lost - cell.FailedAccepted - cell.Unavoidable()
+	lost, unexcused := cell.FailedUndisturbed(), unexcusedLoss(cell)
 	switch {
 	case expected == history.LossSome && lost == 0:
 		r.add(failed, fmt.Sprintf("expected loss, but none of %d requests failed", cell.Requests))

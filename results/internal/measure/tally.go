@@ -14,6 +14,8 @@ type Tally struct {
 	FailedBeforeFaults int64
 	// FailedPreparing counts, for each undisturbed fault, the failures while it was being prepared.
 	FailedPreparing map[int]map[history.Mode]int64
+	// TimedOutStrained counts the timeouts that have no known cause, and came while the machine was strained.
+	TimedOutStrained int64
 	// UndisturbedLag is how late requests were sent, outside the faults that were repeated.
 	UndisturbedLag lifecycle.Histogram
 	// Paced counts the requests that were sent at the load's rate.
@@ -52,6 +54,9 @@ func (s *secondReading) add(request history.Request) {
 		s.margins.AddExplained(request, cause)
 	} else if failed {
 		cell.addUnattributed(s.Life, request)
+		if request.Outcome == history.Timeout && s.latencies.strained.Overlap(request.Sent, request.Done()) {
+			t.TimedOutStrained++
+		}
 	}
 }
 
