@@ -155,6 +155,27 @@ func TestTimeoutsOnABusyMachineAreNeitherAPassNorAFailure(t *testing.T) {
 	}
 }
 
+func TestANewPodsTimeoutsOnABusyMachineFailUnlessOtherPodsTimedOutToo(t *testing.T) {
+	for name, c := range map[string]struct {
+		timedOut []h.Destination
+		want     results.Verdict
+	}{
+		"only the new pod": {[]h.Destination{"pod-1"}, results.Fail},
+		"a warm pod too":   {[]h.Destination{"pod-1", "warm"}, results.Invalid},
+	} {
+		s := busyAtStarts(95, coldFor(3000, 1500))
+		s.Start(1000, "warm", "node-2").Ready(2000, "warm")
+		s.Request(21_000, 20, "warm", h.Reused, 200)
+		for _, pod := range c.timedOut {
+			s.Request(23_000, 2000, pod, h.Reused, h.Timeout)
+		}
+		cell := judge(t, s)
+		if cell.Verdict != c.want || cell.Unattributed != int64(len(c.timedOut)-1) {
+			t.Errorf("%s: got %s, %q, with %d unattributed", name, cell.Verdict, cell.Reasons, cell.Unattributed)
+		}
+	}
+}
+
 // Some of these make clients wait for a pod, or ran on a busy machine. Only two are slow when new: cold-queue, and etcd, which
 // is Ready before it can serve and then answers the requests that it has held.
 func TestRecordedHistoriesRaiseNoFalseAlarmOfLatency(t *testing.T) {

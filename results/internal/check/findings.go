@@ -32,6 +32,7 @@ func judgeFindings(m *measure.Measurement, r result) {
 		ofWrites := f.ID == finding.WriteLost || f.ID == finding.WriteDoubled // No expectation of lost requests covers them.
 		switch {
 		case excused(f, expect), f.Certain: // The check that made a certain finding fails it.
+		case f.ID == finding.ReadyButNotServing && onlyDoubtfulTimeouts(m): // The check of loss calls it inconclusive.
 		case f.Level == finding.Error && (causesMatter || stalled || ofWrites):
 			r.add(failed, fmt.Sprintf("unexpected error: %s", f.ID))
 		case f.Level == finding.Warning && expect.Strict:

@@ -24,12 +24,20 @@ func loss() check {
 func judgeFinalLoss(m *measure.Measurement, r result) {
 	doubtful := m.Tally.TimedOutStrained
 	text := plural.Count(doubtful, "request") + " timed out for no known cause while this machine was short of CPU"
-	if doubtful > 0 && doubtful == unexcusedLoss(m.Cell) && m.Header.Expect.Loss == history.LossNone && m.Cell.AllowedLoss == 0 {
+	if onlyDoubtfulTimeouts(m) {
 		r.add(inconclusive, "inconclusive: "+text+". Lower --rate, or use a machine with more cores")
 		return
 	}
 	r.addIf(doubtful > 0, notTested, "whether the application was to blame when "+text)
 	judgeLoss(m, r)
+}
+
+// onlyDoubtfulTimeouts reports whether the loss that would fail the cell may all be this machine's. Where other pods
+// timed out too, a new pod's timeouts do not show that it was ready too soon.
+func onlyDoubtfulTimeouts(m *measure.Measurement) bool {
+	t := m.Tally
+	return m.Header.Expect.Loss == history.LossNone && m.Cell.AllowedLoss == 0 &&
+		t.TimedOutStrained > 0 && t.TimedOutStrained+t.TimedOutStrainedCold == unexcusedLoss(m.Cell)
 }
 
 func unexcusedLoss(cell measure.Cell) int64 {

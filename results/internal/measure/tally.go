@@ -1,7 +1,9 @@
 package measure
 
 import (
+	"kindsoak/internal/finding"
 	"kindsoak/results/history"
+	"kindsoak/results/internal/diagnose"
 	"kindsoak/results/internal/lifecycle"
 )
 
@@ -14,8 +16,9 @@ type Tally struct {
 	FailedBeforeFaults int64
 	// FailedPreparing counts, for each undisturbed fault, the failures while it was being prepared.
 	FailedPreparing map[int]map[history.Mode]int64
-	// TimedOutStrained counts the timeouts that have no known cause, and came while the machine was strained.
-	TimedOutStrained int64
+	// Of the timeouts that came while the machine was strained, TimedOutStrained counts those with no known cause,
+	// and TimedOutStrainedCold those that a new pod had accepted.
+	TimedOutStrained, TimedOutStrainedCold int64
 	// UndisturbedLag is how late requests were sent, outside the faults that were repeated.
 	UndisturbedLag lifecycle.Histogram
 	// Paced counts the requests that were sent at the load's rate.
@@ -54,9 +57,18 @@ func (s *secondReading) add(request history.Request) {
 		s.margins.AddExplained(request, cause)
 	} else if failed {
 		cell.addUnattributed(s.Life, request)
-		if request.Outcome == history.Timeout && s.latencies.strained.Overlap(request.Sent, request.Done()) {
-			t.TimedOutStrained++
-		}
+	}
+	if request.Outcome == history.Timeout && s.latencies.strained.Overlap(request.Sent, request.Done()) {
+		t.addStrainedTimeout(request, cause)
+	}
+}
+
+func (t *Tally) addStrainedTimeout(request history.Request, cause *diagnose.Occurrence) {
+	switch {
+	case cause == nil:
+		t.TimedOutStrained++
+	case cause.Rule.ID == finding.ReadyButNotServing && request.Connection != history.NotConnected:
+		t.TimedOutStrainedCold++
 	}
 }
 
@@ -104,9 +116,9 @@ func (c Cell) FailedUndisturbed() int64 { return c.Failed - c.FailedDisturbed }
 
 // Unavoidable counts the failed requests that no manifest could have saved.
 func (c Cell) Unavoidable() (failed int64) {
-	for _, finding := range c.Findings {
-		if finding.Unavoidable {
-			failed += finding.Failed
+	for _, found := range c.Findings {
+		if found.Unavoidable {
+			failed += found.Failed
 		}
 	}
 	return failed
