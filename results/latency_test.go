@@ -158,12 +158,16 @@ func TestTimeoutsOnABusyMachineAreNeitherAPassNorAFailure(t *testing.T) {
 func TestANewPodsTimeoutsOnABusyMachineFailUnlessOtherPodsTimedOutToo(t *testing.T) {
 	for name, c := range map[string]struct {
 		timedOut []h.Destination
+		accepted []h.FindingID
 		want     results.Verdict
 	}{
-		"only the new pod": {[]h.Destination{"pod-1"}, results.Fail},
-		"a warm pod too":   {[]h.Destination{"pod-1", "warm"}, results.Invalid},
+		"only the new pod": {[]h.Destination{"pod-1"}, nil, results.Fail},
+		"a warm pod too":   {[]h.Destination{"pod-1", "warm"}, nil, results.Invalid},
+		"a warm pod too, with the new pod's loss accepted": {
+			[]h.Destination{"pod-1", "warm"}, []h.FindingID{finding.ReadyButNotServing}, results.Invalid,
+		},
 	} {
-		s := busyAtStarts(95, coldFor(3000, 1500))
+		s := accepting(busyAtStarts(95, coldFor(3000, 1500)), c.accepted...)
 		s.Start(1000, "warm", "node-2").Ready(2000, "warm")
 		s.Request(21_000, 20, "warm", h.Reused, 200)
 		for _, pod := range c.timedOut {

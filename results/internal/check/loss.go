@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kindsoak/internal/base/plural"
+	"kindsoak/internal/finding"
 	"kindsoak/results/history"
 	"kindsoak/results/internal/measure"
 )
@@ -35,9 +36,12 @@ func judgeFinalLoss(m *measure.Measurement, r result) {
 // onlyDoubtfulTimeouts reports whether the loss that would fail the cell may all be this machine's. Where other pods
 // timed out too, a new pod's timeouts do not show that it was ready too soon.
 func onlyDoubtfulTimeouts(m *measure.Measurement) bool {
-	t := m.Tally
-	return m.Header.Expect.Loss == history.LossNone && m.Cell.AllowedLoss == 0 &&
-		t.TimedOutStrained > 0 && t.TimedOutStrained+t.TimedOutStrainedCold == unexcusedLoss(m.Cell)
+	doubtful := m.Tally.TimedOutStrained
+	coldUnexcused := func(f measure.Finding) bool { return f.ID == finding.ReadyButNotServing && f.Accepted == "" }
+	if doubtful > 0 && slices.ContainsFunc(m.Cell.Findings, coldUnexcused) {
+		doubtful += m.Tally.TimedOutStrainedCold
+	}
+	return doubtful > 0 && doubtful == unexcusedLoss(m.Cell) && m.Header.Expect.Loss == history.LossNone && m.Cell.AllowedLoss == 0
 }
 
 func unexcusedLoss(cell measure.Cell) int64 {
